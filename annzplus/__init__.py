@@ -1,0 +1,35 @@
+"""Photometric redshifts from committees of small neural networks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from annzplus.api import fit, pdf, predict, save
+    from annzplus.catalogue.reading import read
+    from annzplus.errors import UserError
+    from annzplus.model.committee import Committee, load
+
+__version__ = "0.1.0"
+__all__ = ["Committee", "UserError", "fit", "load", "pdf", "predict", "read", "save"]
+
+# Loaded on first use, so that a job pays only for what it needs.
+_HOMES = {
+    "Committee": "model.committee",
+    "UserError": "errors",
+    "fit": "api",
+    "load": "model.committee",
+    "pdf": "api",
+    "predict": "api",
+    "read": "catalogue.reading",
+    "save": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'annzplus' has no attribute {name!r}")
+    return getattr(import_module(f"annzplus.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

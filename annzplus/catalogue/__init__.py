@@ -1,0 +1,1 @@
+"""Catalogues: readers, photometry, cuts, splits and cross-matches. Knows no network."""

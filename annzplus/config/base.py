@@ -1,0 +1,44 @@
+"""What every section of the config shares: no unknown keys, and names that are safe as folders."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+
+from annzplus.errors import suggest
+
+
+class Section(BaseModel):
+    """A part of the config. The docstring under a field is its entry in the reference."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        ser_json_inf_nan="constants",
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in known:
+                    mend = suggest(str(key), known) or f" The keys are: {', '.join(known)}."
+                    raise ValueError(f"unknown key {key!r}.{mend}")
+        return given
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w(?:[\w.+ -]{0,118}[\w+-])?", name):
+        raise ValueError(
+            f"the name {name!r} becomes a folder, so it must start with a letter or digit and "
+            "hold at most 120 letters, digits, spaces and the signs _ . + -"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]

@@ -1,0 +1,16 @@
+"""The one exception for a user's mistake, which every interface shows without a traceback."""
+
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """A mistake in a user's file, config or call. The message names the cause and the mend."""
+
+
+def suggest(name: str, options: Iterable[str]) -> str:
+    """A sentence that offers the option nearest to a misspelt name, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in options}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

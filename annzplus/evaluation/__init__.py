@@ -1,0 +1,1 @@
+"""Scores of redshifts and densities, baselines, and redshift distributions."""

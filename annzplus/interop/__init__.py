@@ -1,0 +1,1 @@
+"""Other programs' files and interfaces: ANNz, qp, RAIL and scikit-learn."""

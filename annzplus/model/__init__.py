@@ -1,0 +1,1 @@
+"""From photometry to redshifts: recipes, their members, and the committee."""

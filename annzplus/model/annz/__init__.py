@@ -1,0 +1,1 @@
+"""The published recipes, `annz` and `annz+`."""

@@ -1,0 +1,1 @@
+"""Small neural networks: arrays in, arrays out. Knows no astronomy."""

@@ -1,0 +1,1 @@
+"""What the Snakefile needs to know before any job runs. Imports no Snakemake."""

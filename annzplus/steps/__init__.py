@@ -1,0 +1,1 @@
+"""One short function per workflow rule: read, call the library, write."""

@@ -1,0 +1,1 @@
+"""Redshifts for whole surveys: shards, streamed prediction and the manifest."""
