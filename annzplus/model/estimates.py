@@ -1,0 +1,104 @@
+"""What a trained recipe gives: columns of estimates, and a redshift density per row."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from annzplus.catalogue.measurements import Measurements
+    from annzplus.model.labelled import Labelled
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+
+
+class Densities(Protocol):
+    """A probability density in redshift for each of some rows."""
+
+    def pdf(self, grid: Array) -> Array:
+        """The (rows, len(grid)) densities."""
+
+    def cdf(self, z: Array) -> Array:
+        """Each row's probability below its own entry of `z`."""
+
+    def take(self, rows: Any) -> "Densities":
+        """Some of the rows: a slice, a mask or indices."""
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The prediction columns of some rows, and their densities."""
+
+    columns: Arrays
+    densities: Densities
+
+
+class Estimator(Protocol):
+    """A recipe's combined members. A row's numbers never depend on the rows beside it."""
+
+    def estimate(self, measurements: "Measurements") -> Estimates:
+        """The prediction columns and the densities."""
+
+    def densities(self, measurements: "Measurements") -> Densities:
+        """The densities alone."""
+
+    def members(self, measurements: "Measurements") -> Array:
+        """Each member's own redshifts, (members, rows)."""
+
+    def held_out(self, labelled: "Labelled") -> tuple[Array, Estimates]:
+        """The indices of the labelled rows that were not fitted, and their estimates."""
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """A normal density per row."""
+
+    mean: Array
+    sigma: Array
+
+    def pdf(self, grid: Array) -> Array:
+        density: Array = np.asarray(grid, float) - self.mean[:, None]
+        density /= self.sigma[:, None]
+        density *= density
+        density *= -0.5
+        # exp is many times slower where its result is subnormal.
+        far = density < -700
+        density[far] = 0
+        np.exp(density, out=density)
+        density[far] = 0
+        density /= self.sigma[:, None] * math.sqrt(2 * math.pi)
+        return density
+
+    def cdf(self, z: Array) -> Array:
+        scaled = (self.mean - z) / (self.sigma * math.sqrt(2))
+        return np.fromiter(map(math.erfc, scaled.tolist()), float, len(scaled)) / 2
+
+    def take(self, rows: Any) -> "Gaussians":
+        return Gaussians(self.mean[rows], self.sigma[rows])
+
+
+@dataclass(frozen=True)
+class Partial:
+    """Densities of which only some rows are `known`. The others read as NaN."""
+
+    densities: Densities
+    known: Array
+
+    def pdf(self, grid: Array) -> Array:
+        density = self.densities.pdf(grid)
+        density[~self.known] = np.nan
+        return density
+
+    def cdf(self, z: Array) -> Array:
+        return np.where(self.known, self.densities.cdf(z), np.nan)
+
+    def take(self, rows: Any) -> Densities:
+        return only(self.densities.take(rows), self.known[rows])
+
+
+def only(densities: Densities, known: Array) -> Densities:
+    """The densities, with NaN for the rows that are not `known`."""
+    return densities if known.all() else Partial(densities, known)
