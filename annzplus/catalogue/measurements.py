@@ -1,0 +1,47 @@
+"""Photometry as the models see it, with every placeholder turned into a state."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Kind = Literal["magnitude", "flux"]
+
+MEASURED, UNDETECTED, UNOBSERVED = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """The bands and further inputs of some galaxies.
+
+    value:  (bands, rows) in the file's unit, corrected for extinction; NaN unless MEASURED.
+    error:  (bands, rows) one sigma; NaN where there is none or it is unusable. An undetected
+            flux keeps its error, which is the depth.
+    state:  (bands, rows) MEASURED, UNDETECTED or UNOBSERVED.
+    inputs: (further inputs, rows); NaN where missing.
+    """
+
+    kind: Kind
+    value: Array
+    error: Array
+    state: Array
+    inputs: Array
+
+    def __len__(self) -> int:
+        return int(self.value.shape[1])
+
+    def take(self, rows: slice | Array) -> "Measurements":
+        """The rows that a slice, a mask or an array of indices picks."""
+        arrays = (self.value, self.error, self.state, self.inputs)
+        return Measurements(self.kind, *(np.ascontiguousarray(a[:, rows]) for a in arrays))
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {name: np.asarray(array) for name, array in vars(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Measurements":
+        kind: Kind = "flux" if str(arrays["kind"]) == "flux" else "magnitude"
+        return cls(kind, arrays["value"], arrays["error"], arrays["state"], arrays["inputs"])

@@ -1,0 +1,74 @@
+"""The numbers that catalogues write where they have no measurement.
+
+Each test looks at one row alone, so that a galaxy reads the same in any file or shard.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Array
+
+# Instrumental and absolute magnitudes are negative, and noiseless simulations pass 40.
+MAGNITUDES = (-30.0, 50.0)
+LARGEST_MAGNITUDE_ERROR = 99.0
+LARGEST_REDSHIFT = 20.0
+
+_NINES = [10**whole - 10.0**-decimals for whole in range(2, 8) for decimals in range(5)]
+_FILLS = [1e10, 1e20, 1e30, 1e38, float(np.finfo(np.float32).max), 2.0**31, np.inf]
+_ANY_COLUMN = np.unique(np.array(_NINES + _FILLS, np.float32))
+_NEGATIVE_MAGNITUDES = (-1.0, -9.0, -9.9, -9.99, -9.999, -9.9999)
+_REDSHIFTS = (9.0, 9.9, 9.99, 9.999, 9.9999, 9.99999, 10.0)
+
+
+def among(values: Array, listed: Iterable[float]) -> Array:
+    """Which values are in a list that may hold NaN, as written in single or double precision."""
+    found = np.zeros(values.shape, bool)
+    for number in listed:
+        if np.isnan(number):
+            found |= np.isnan(values)
+            continue
+        found |= values == number
+        if 1e-37 < abs(number) < 3e38 and (single := float(np.float32(number))) != number:
+            found |= values == single
+    return found
+
+
+def is_filler(values: Array) -> Array:
+    """NaN, infinity, a run of nines such as 99 or -999.9, or a fill value such as 1e30."""
+    with np.errstate(over="ignore"):
+        size = np.abs(values).astype(np.float32)
+    found = ~(size < _ANY_COLUMN[0])
+    rows = np.flatnonzero(found)
+    large = size[rows]
+    nearest = _ANY_COLUMN[np.minimum(np.searchsorted(_ANY_COLUMN, large), len(_ANY_COLUMN) - 1)]
+    found[rows] = ~(large < nearest)
+    return found
+
+
+def in_magnitudes(value: Array) -> Array:
+    """Which magnitudes cannot be measurements."""
+    found = ~((value > 0) & (value < MAGNITUDES[1]))
+    rows = np.flatnonzero(found)
+    odd = value[rows]
+    found[rows] = ~((odd > MAGNITUDES[0]) & (odd < 0)) | among(odd, _NEGATIVE_MAGNITUDES)
+    return found
+
+
+def in_fluxes(value: Array, error: Array) -> Array:
+    """Which fluxes cannot be measurements, given errors that are NaN where unusable.
+
+    Any number can be a flux in some unit, so the error speaks for it: 0 ± 2 and -99.9 ± 80 are
+    measurements, while 0 ± 0, -99.9 ± 0.1 and 99 ± 99 are not.
+    """
+    found = ~((value > -5 * error) & (np.abs(value) != error) & (value < 1e10))
+    rows = np.flatnonzero(found)
+    odd, unvouched = value[rows], np.isnan(error[rows])
+    found[rows] = is_filler(odd) | (unvouched & ((odd == 0) | (odd == -1)))
+    return found
+
+
+def in_redshifts(redshift: Array) -> Array:
+    """Which redshifts stand for none. No galaxy is at exactly 0. Others below 0 are not marked."""
+    listed = among(redshift, (0.0, *_REDSHIFTS))
+    return np.asarray(listed | ~((redshift > -0.9) & (redshift < LARGEST_REDSHIFT)))

@@ -1,0 +1,190 @@
+"""Samples: catalogues with known redshifts, and how to read, join, cut and split them."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from annzplus.config.base import Section
+from annzplus.errors import suggest
+
+
+def _listed(given: Any) -> Any:
+    """One item stands for a list of one, and a key with nothing after it for an empty list."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | int | float) else given
+
+
+def _placeholders(given: Any) -> Any:
+    """JSON has no NaN, and writes null for it."""
+    given = _listed(given) if given is not None else None
+    if isinstance(given, list | tuple):
+        return [math.nan if item is None else item for item in given]
+    return given
+
+
+def _band(given: Any) -> Any:
+    given = _listed(given)
+    return given[:1] if isinstance(given, list | tuple) and list(given[1:]) == [None] else given
+
+
+Strings = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Band = Annotated[
+    list[str],
+    Field(min_length=1, max_length=2),
+    BeforeValidator(_band, json_schema_input_type=str | list[str]),
+]
+Placeholders = Annotated[list[float] | None, BeforeValidator(_placeholders)]
+Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Format = Literal[
+    "fits", "parquet", "csv", "tsv", "whitespace", "sextractor", "ecsv", "ipac", "votable", "hdf5"
+]
+
+
+class Files(Section):
+    """Where a catalogue is, and what its files cannot say themselves."""
+
+    path: Annotated[Strings, Field(min_length=1)]
+    """A file, a folder of Parquet files, a glob, or a list of these."""
+    format: Format | None = None
+    """The files' format. By default each file's content tells."""
+    hdu: Annotated[int, Field(ge=0)] | str | None = None
+    """Which table of a FITS, VOTable or HDF5 file, by number or name. Needed if it has several."""
+    columns: list[str] | None = None
+    """The names of a text file's columns, in order, where it has none or they are unusable."""
+    types: dict[str, Literal["text", "integer", "float"]] = {}
+    """The types of a text file's columns, where its values could mislead."""
+
+
+class Source(Files):
+    """A catalogue whose rows may have IDs."""
+
+    id: str | None = None
+    """The column of IDs, which come back exactly as they are. By default, the row number."""
+
+
+class Join(Source):
+    """A second catalogue, matched to the sample by `id`, or by `position` within `radius`."""
+
+    position: tuple[str, str] | None = None
+    """Its columns of right ascension and declination, in degrees or sexagesimal."""
+    radius: Annotated[float, Field(gt=0, le=3600)] | None = None
+    """The largest separation of a match by position, in arcseconds."""
+    ambiguous: Literal["drop", "nearest"] = "drop"
+    """What becomes of a row with several candidates within the radius. Both ways count it."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.id is None) == (self.radius is None):
+            raise ValueError("give either `id`, to match by ID, or `radius`, to match by position")
+        if self.id is not None and (self.position or self.ambiguous != "drop"):
+            raise ValueError("`position` and `ambiguous` have no effect on a match by `id`")
+        return self
+
+
+class Simulated(Files):
+    """Simulated galaxies with the sample's bands and redshift. They join the train split only."""
+
+    weight: Annotated[float, Field(gt=0, le=1)] = 0.3
+    """A simulated row's weight, where a real row's is 1."""
+    cuts: Strings = []
+    """Cuts on the simulated rows. The sample's own cuts do not apply to them."""
+
+
+class Split(Section):
+    """How rows are shared between train, valid and test."""
+
+    ratio: tuple[Share, Share, Share] = (1, 1, 1)
+    """The shares of train, valid and test. That of test may be 0."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """The seed of the split, and of the choice of `rows`."""
+    column: str | None = None
+    """A column that holds train, valid or test, in place of `ratio`."""
+    rows: Annotated[int, Field(ge=2)] | None = None
+    """Keep at most this many train and valid rows together. The test rows stay the same."""
+    train_cuts: Strings = []
+    """Cuts on the train and valid rows only."""
+    test_cuts: Strings = []
+    """Cuts on the test rows only."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.column is not None and self.ratio != (1, 1, 1):
+            raise ValueError("`ratio` has no effect beside `column`: remove one of them")
+        if self.column is not None and self.seed and self.rows is None:
+            raise ValueError("`seed` has no effect beside `column`: remove one of them")
+        if not all(self.ratio[:2]):
+            raise ValueError("`ratio` needs shares above 0 for train and valid")
+        if self.test_cuts and not self.ratio[2]:
+            raise ValueError("`test_cuts` has no effect when `ratio` leaves no test rows")
+        return self
+
+
+class PhotometryConfig(Section):
+    """Which columns hold the photometry, and what stands for a gap in them."""
+
+    photometry: Literal["magnitude", "flux"] = "magnitude"
+    """What the bands hold. Fluxes may be in any unit."""
+    bands: Annotated[dict[str, Band], Field(min_length=1)]
+    """For each band, `[value column, error column]`. The error is optional."""
+    errors: Literal["sigma", "inverse_variance"] = "sigma"
+    """What the error columns hold."""
+    extinction: dict[str, str] = {}
+    """For each band that needs correcting, its column of extinction in magnitudes."""
+    undetected: Placeholders = None
+    """Values that mean looked for, but too faint. By default 99 for magnitudes, none for fluxes."""
+    unobserved: Placeholders = None
+    """Values that mean never measured. By default -99, -9999 and NaN."""
+    inputs: Strings = []
+    """Columns of further inputs, such as a size."""
+
+    def roles(self) -> dict[str, str]:
+        """Each key that names a column of numbers for the networks, with that column."""
+        roles = {f"bands.{band}": pair[0] for band, pair in self.bands.items()}
+        return roles | {f"inputs.{index}": name for index, name in enumerate(self.inputs)}
+
+    @model_validator(mode="after")
+    def _consistent_photometry(self) -> Self:
+        for band in self.extinction.keys() - self.bands.keys():
+            mend = suggest(band, self.bands)
+            raise ValueError(f"`extinction` names {band!r}, which is not in `bands`.{mend}")
+        if self.errors != "sigma" and all(len(pair) == 1 for pair in self.bands.values()):
+            raise ValueError("`errors` has no effect, because no band has an error column")
+        for value in {*map(str, self.undetected or ())} & {*map(str, self.unobserved or ())}:
+            raise ValueError(f"{value} is listed as both `undetected` and `unobserved`")
+        for band, pair in self.bands.items():
+            if len(pair) > len(set(pair)):
+                raise ValueError(f"band {band!r} has the column {pair[0]!r} as value and as error")
+        return self
+
+
+class Sample(PhotometryConfig, Source):
+    """A catalogue with known redshifts."""
+
+    redshift: str
+    """The column of known redshifts."""
+    outputs: Strings = []
+    """Columns of further outputs to learn, such as a spectral type."""
+    weight: str | None = None
+    """A column of weights for training."""
+    keep: Strings = []
+    """Further columns to carry into the split files."""
+    position: tuple[str, str] | None = None
+    """The columns of right ascension and declination, for matching other catalogues."""
+    join: Join | None = None
+    """A second catalogue with more columns for the same galaxies, such as their redshifts."""
+    cuts: Strings = []
+    """Conditions that a row must meet, such as `0.1 < z_spec < 1`."""
+    split: Split = Field(default_factory=Split)
+    """How rows are shared between train, valid and test."""
+    simulated: Simulated | None = None
+    """Simulated galaxies to train on as well."""
+
+    @model_validator(mode="after")
+    def _consistent_sample(self) -> Self:
+        if self.join and self.join.id and not self.id:
+            raise ValueError("a `join` by ID needs the sample's own `id` too")
+        if self.join and self.join.radius and not self.position:
+            raise ValueError("a `join` by position needs the sample's own `position: [ra, dec]`")
+        return self
