@@ -1,7 +1,140 @@
 """What the report sets beside the models: other people's redshifts, older fits, and experiments."""
 
-from annzplus.config.base import Section
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from annzplus.config.base import Name, Section
+from annzplus.config.samples import Join, Sample, Strings
+from annzplus.errors import suggest
+
+
+class External(Section):
+    """Photometric redshifts from elsewhere, to compare with on the rows that have both."""
+
+    column: str
+    """Their column: in the sample itself, or in the catalogue under `join`."""
+    samples: Strings = []
+    """The samples to compare them on. By default, every sample."""
+    join: Join | None = None
+    """Their catalogue, matched by `id`, or to the sample's `position` within `radius`."""
+    missing: list[float] = []
+    """Values that mean no redshift, besides nulls and all that lies outside -0.9 to 30."""
+
+
+class Experiment(Section):
+    """The experiments of Collister & Lahav (2004) on one sample. Each trains on a changed copy."""
+
+    models: Annotated[Strings, Field(min_length=1)]
+    """The models to train again."""
+    inputs: Strings = []
+    """Further inputs to try. The copy is named `<sample>+inputs`."""
+    outputs: Strings = []
+    """Further outputs to learn. The copy is named `<sample>+outputs`."""
+    rows: list[Annotated[int, Field(ge=20)]] = []
+    """Smaller numbers of train and valid rows to try. A copy is named `<sample>+rows-200`."""
+    bright: str | None = None
+    """A cut, such as `r < 18.5`, that only the train and valid rows meet, in `<sample>+bright`."""
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not (self.inputs or self.outputs or self.rows or self.bright):
+            raise ValueError("give at least one of `inputs`, `outputs`, `rows` and `bright`")
+        return self
+
+
+class Variant(NamedTuple):
+    """A changed copy of the sample `base`: which experiment's key made it, and with what value."""
+
+    base: str
+    models: list[str]
+    key: str
+    value: Any
 
 
 class StudySettings(Section):
-    """The top-level keys that only the report needs."""
+    """The top-level keys that say what the report compares."""
+
+    rank_by: Literal["sigma_68", "sigma_rms", "nmad", "rms", "outliers"] = "sigma_68"
+    """The metric that ranks the models, on the validation rows."""
+    classical: list[Literal["polynomial", "kd_tree"]] = []
+    """The older fits to compare with: one quadratic in the magnitudes, or one per colour cell."""
+    external: dict[Name, External] = {}
+    """Other people's photometric redshifts to compare with."""
+    experiments: dict[Name, Experiment] = {}
+    """For a sample, the changes to its inputs, outputs and training rows to try."""
+
+    def variants(self) -> dict[str, Variant]:
+        """The samples that the experiments derive, by name."""
+        found = {}
+        for base, plan in self.experiments.items():
+            changes = {key: (key, getattr(plan, key)) for key in ("inputs", "outputs", "bright")}
+            changes |= {f"rows-{rows}": ("rows", rows) for rows in sorted(plan.rows)}
+            for suffix, (key, value) in changes.items():
+                if value:
+                    models = list(dict.fromkeys(plan.models))
+                    found[f"{base}+{suffix}"] = Variant(base, models, key, value)
+        return found
+
+    def rivals(self, sample: str) -> list[str]:
+        """The older fits and external redshifts that a sample's models are compared with."""
+        if sample in self.variants():
+            return []
+        named = [name for name, one in self.external.items() if sample in (one.samples or [sample])]
+        return [*dict.fromkeys(self.classical), *named]
+
+    def extend(self, samples: dict[str, Sample], models: Collection[str]) -> None:
+        """Check these keys, and add to `samples` the columns and the copies that they need."""
+        for fault in self._faults(samples, models):
+            raise ValueError(fault)
+        copies = {name: _copy(samples[one.base], one) for name, one in self.variants().items()}
+        for name, sample in samples.items():
+            keep = list(sample.keep)
+            for rival in self.rivals(name):
+                if (external := self.external.get(rival)) and not external.join:
+                    keep.append(external.column)
+            samples[name] = sample.model_copy(update={"keep": list(dict.fromkeys(keep))})
+        samples.update(copies)
+
+    def _faults(self, samples: Mapping[str, Sample], models: Collection[str]) -> Iterator[str]:
+        for key in {"rank_by", "classical", "external"} & self.model_fields_set:
+            if getattr(self, key) and not samples:
+                yield f"`{key}` has no effect, because there are no samples"
+        for name in (*self.classical, *self.external):
+            if name in models or (name in self.classical and name in self.external):
+                yield f"{name!r} names two things that the report compares: rename one"
+        for name, external in self.external.items():
+            yield from _unknown(f"external.{name}.samples", external.samples, samples)
+            for sample in (external.samples or samples) if external.join else ():
+                key = "id" if external.join and external.join.id else "position"
+                if not getattr(samples[sample], key):
+                    yield f"external.{name}: its `join` needs sample {sample!r} to have `{key}`"
+        yield from _unknown("experiments", self.experiments, samples)
+        for base, plan in self.experiments.items():
+            yield from _unknown(f"experiments.{base}.models", plan.models, models)
+            sample = samples[base]
+            if not sample.split.ratio[2]:
+                yield f"experiments.{base}: they are compared on test rows, and `ratio` leaves none"
+            used = {sample.redshift, *sample.outputs, *sample.roles().values()}
+            for column in used.intersection(plan.inputs + plan.outputs):
+                yield f"experiments.{base}: the sample already uses the column {column!r}"
+        for name in self.variants().keys() & samples.keys():
+            yield f"an experiment needs the name {name!r} for its copy: rename that sample"
+
+
+def _unknown(key: str, names: Collection[str], known: Collection[str]) -> Iterator[str]:
+    for name in names:
+        if name not in known:
+            yield f"`{key}` names {name!r}, which the config does not define.{suggest(name, known)}"
+
+
+def _copy(sample: Sample, variant: Variant) -> Sample:
+    """The sample with one change. None of them touches its test rows, so scores can be paired."""
+    if variant.key in ("inputs", "outputs"):
+        columns = getattr(sample, variant.key) + variant.value
+        return sample.model_copy(update={variant.key: columns})
+    change = {variant.key: variant.value}
+    if variant.key == "bright":
+        change = {"train_cuts": [*sample.split.train_cuts, variant.value]}
+    return sample.model_copy(update={"split": sample.split.model_copy(update=change)})

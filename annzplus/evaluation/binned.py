@@ -1,0 +1,61 @@
+"""Metrics along a quantity, such as magnitude, and against the share that a quality cut keeps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from annzplus.evaluation.bootstrap import Interval, point_intervals
+from annzplus.evaluation.density import density_intervals
+from annzplus.evaluation.point import point_metrics, scored_rows
+from annzplus.model.estimates import Array
+
+MOST_BINS = 8
+FEWEST_IN_BIN = 50
+
+
+class Bin(NamedTuple):
+    """Some rows that lie together along a quantity, and their metrics."""
+
+    low: float
+    median: float
+    high: float
+    rows: int
+    metrics: dict[str, Interval]
+
+
+def _bins(along: Array, known: Array, score: Callable[[Array], dict[str, Interval]]) -> list[Bin]:
+    rows = np.flatnonzero(known & np.isfinite(along))
+    rows = rows[np.argsort(along[rows], kind="stable")]
+    parts = np.array_split(rows, np.clip(len(rows) // FEWEST_IN_BIN, 1, MOST_BINS))
+    return [
+        Bin(*along[part[[0, len(part) // 2, -1]]].tolist(), len(part), score(part))  # type: ignore[call-arg]
+        for part in parts
+        if len(part)
+    ]
+
+
+def point_bins(along: Array, z_phot: Array, z_spec: Array) -> list[Bin]:
+    """The point metrics in up to eight bins of `along` that hold equal numbers of rows."""
+    known = scored_rows(z_phot, z_spec)
+    return _bins(along, known, lambda rows: point_intervals(z_phot[rows], z_spec[rows]))
+
+
+def density_bins(along: Array, pit: Array, cde_loss: Array, crps: Array) -> list[Bin]:
+    """The density metrics in up to eight bins of `along` that hold equal numbers of rows."""
+    known = np.isfinite(pit)
+    return _bins(
+        along, known, lambda rows: density_intervals(pit[rows], cde_loss[rows], crps[rows])
+    )
+
+
+def best_shares(quality: Array, z_phot: Array, z_spec: Array) -> dict[int, dict[str, float]]:
+    """The point metrics, and the `cut` in quality, that go with keeping the best 10 to 100%."""
+    rows = np.flatnonzero(scored_rows(z_phot, z_spec) & np.isfinite(quality))
+    rows = rows[np.argsort(-quality[rows], kind="stable")]
+    kept = {share: rows[: len(rows) * share // 100] for share in (*range(10, 91, 10), 95, 100)}
+    return {
+        share: point_metrics(z_phot[best], z_spec[best]) | {"cut": float(quality[best[-1]])}
+        for share, best in kept.items()
+        if len(best)
+    }
