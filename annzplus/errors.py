@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 
 
+# How a line on the terminal starts when it names a mistake.
+ERROR_PREFIX = "annzplus: error: "
+
+
 class UserError(ValueError):
     """A mistake in a user's file, config or call. The message names the cause and the mend."""
 

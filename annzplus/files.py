@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, their checksums, and archives of arrays."""
 
+import glob
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
@@ -12,11 +13,13 @@ from typing import Any
 def whole(path: str | Path) -> Iterator[Path]:
     """Give a hidden path to write to, and move it to `path` only if the block succeeds.
 
-    The hidden name is always the same, so a rerun overwrites what a killed job left behind.
+    What a killed job left behind for the same `path` is removed.
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.partial")
+    for stale in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        stale.unlink(missing_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield temporary
         os.replace(temporary, path)

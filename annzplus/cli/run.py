@@ -1,0 +1,88 @@
+"""`annzplus run`: the Snakemake workflow from an installed package, with short output."""
+
+import argparse
+import hashlib
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from annzplus.errors import ERROR_PREFIX
+from annzplus.files import write_text
+from annzplus.pipeline.bundle import PROFILES, SNAKEFILE
+
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
+# Snakemake's own words when it has run all jobs, or found none to run.
+_FINISHED = re.compile(r"\(100%\) done|Nothing to be done")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "annzplus run CONFIG [--cores N] [--profile NAME] [Snakemake's options]"
+    parser.epilog = "All other options go to Snakemake, such as --dry-run or --keep-going."
+    parser.add_argument("config", metavar="CONFIG", help="a YAML file; `annzplus init` writes one")
+    parser.add_argument("-c", "--cores", metavar="N", help="cores to use (default: all)")
+    parser.add_argument(
+        "--profile", metavar="NAME", help="`slurm`, or a Snakemake profile of yours"
+    )
+    parser.add_argument("--verbose", action="store_true", help="show all of Snakemake's output")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import yaml
+
+    from annzplus.cli.summary import closing_lines
+    from annzplus.config.loading import load_yaml
+    from annzplus.config.root import validate
+
+    given = load_yaml(arguments.config)
+    config = validate(given, arguments.config)
+    # A frozen copy: cluster jobs read the config again, perhaps after the user has edited it.
+    text = yaml.safe_dump(given, sort_keys=False, default_style='"')
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    frozen = Path(".snakemake", "annzplus", f"{digest}.yaml")
+    write_text(frozen, text)
+    command = [sys.executable, "-P", "-m", "snakemake", *arguments.snakemake]
+    command += ["--snakefile", str(SNAKEFILE), "--configfile", str(frozen.resolve())]
+    command += ["--workflow-profile", str(PROFILES / "default")]
+    if profile := arguments.profile:
+        shipped = not Path(profile).exists() and (PROFILES / profile).is_dir()
+        command += ["--profile", str(PROFILES / profile) if shipped else profile]
+    if arguments.cores or not profile:
+        command += ["--cores", arguments.cores or "all"]
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        # Ctrl-C reaches Snakemake by itself, which then stops its jobs. A plain kill would not.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        signal.signal(signal.SIGTERM, lambda *_: process.send_signal(signal.SIGINT))
+        lines = _follow(process.stderr or (), arguments.verbose)
+    finished = [line for line in lines if _FINISHED.search(line)]
+    if process.returncode or not finished:
+        if not arguments.verbose:
+            mistakes = [line for line in lines if line.startswith(ERROR_PREFIX)]
+            sys.stderr.writelines(dict.fromkeys(mistakes) or lines[-40:])
+        return 1 if process.returncode else 0
+    if "Nothing" in finished[-1]:
+        print("Nothing to be done: every result is up to date.")
+    print(*closing_lines(Path(config.output), list(config.catalogues)), sep="\n")
+    return 0
+
+
+def _follow(stream: Iterable[str], verbose: bool) -> list[str]:
+    """Turn Snakemake's messages into a progress bar, and give them all back."""
+    from tqdm import tqdm
+
+    lines = []
+    # In a log file, a line every half minute is enough.
+    pause = 0.1 if os.isatty(2) else 30
+    with tqdm(unit="job", disable=verbose, leave=False, mininterval=pause, delay=pause) as bar:
+        for line in stream:
+            lines.append(line)
+            if verbose:
+                sys.stderr.write(line)
+            elif progress := _PROGRESS.match(line):
+                bar.total = int(progress[2])
+                bar.update(int(progress[1]) - bar.n)
+    return lines

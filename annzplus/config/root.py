@@ -1,0 +1,107 @@
+"""The whole config, and the checks that span its sections."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from pydantic import Field, PrivateAttr, TypeAdapter, field_validator, model_validator
+
+from annzplus.config.base import Name
+from annzplus.config.catalogues import Catalogue
+from annzplus.config.messages import explained
+from annzplus.config.models import MODEL, Model, Sweep, expand
+from annzplus.config.samples import Sample
+from annzplus.config.study import StudySettings
+from annzplus.errors import suggest
+
+
+class Config(StudySettings):
+    """An annzplus config. Paths are relative to the working directory."""
+
+    output: str = Field(default="results", min_length=1)
+    """The folder for all results."""
+    samples: dict[Name, Sample] = Field(default={})
+    """Catalogues with known redshifts, by name."""
+    models: dict[Name, Model] = Field(default={})
+    """Committees to train, by name. With no models and no sweeps, one called `mixture`."""
+    sweeps: dict[Name, Sweep] = Field(default={})
+    """Models whose keys hold lists of values. Each combination becomes a model."""
+    baseline: Name | None = None
+    """The model that the report's improvements are relative to."""
+    catalogues: dict[Name, Catalogue] = Field(default={})
+    """Catalogues to give redshifts to, by name."""
+
+    _trained: dict[str, Model] = PrivateAttr(default={})
+    _sweep_of: dict[str, str] = PrivateAttr(default={})
+
+    @property
+    def trained(self) -> dict[str, Model]:
+        """Every model, those of the sweeps included."""
+        return self._trained
+
+    @property
+    def sweep_of(self) -> dict[str, str]:
+        """The sweep that a model comes from."""
+        return self._sweep_of
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """The sample and model of every committee."""
+        return [(sample, model) for sample in self.samples for model in self.models_of(sample)]
+
+    def models_of(self, sample: str) -> list[str]:
+        """The models that are trained on a sample."""
+        if variant := self.variants().get(sample):
+            return list(variant.models)
+        return [name for name, m in self.trained.items() if sample in (m.samples or [sample])]
+
+    @field_validator("output")
+    @classmethod
+    def _plain_folder(cls, output: str) -> str:
+        if set(output) & set("{}\n\0"):
+            raise ValueError("Snakemake cannot work in a folder with braces or line breaks")
+        return output
+
+    @model_validator(mode="after")
+    def _link_sections(self) -> Self:
+        if not self.samples and not self.catalogues:
+            raise ValueError("there is nothing to do. Add `samples`, or `catalogues`")
+        if not self.samples and (self.models or self.sweeps):
+            raise ValueError("the models have nothing to train on. Add `samples`")
+        self._gather_models()
+        for name, model in self.trained.items():
+            where = f"sweeps.{self.sweep_of[name]}" if name in self.sweep_of else f"models.{name}"
+            for sample in model.samples or []:
+                require(f"{where}.samples", "sample", sample, self.samples)
+            if model.target:
+                require(f"{where}.target", "catalogue", model.target, self.catalogues)
+        if self.baseline:
+            require("baseline", "model", self.baseline, self.trained)
+        for sample in self.samples:
+            if not self.models_of(sample):
+                raise ValueError(f"samples.{sample} has no effect: no model lists it in `samples`")
+        self.extend(self.samples, list(self.trained))
+        return self
+
+    def _gather_models(self) -> None:
+        self._trained.update(self.models)
+        names = TypeAdapter(Name)
+        for sweep, keys in self.sweeps.items():
+            for name, given in expand(sweep, keys).items():
+                if name in self._trained:
+                    raise ValueError(f"sweeps.{sweep} makes a second model named {name!r}")
+                with explained(f"sweeps.{sweep}"):
+                    self._trained[name] = MODEL.validate_python(given)
+                    self._sweep_of[names.validate_python(name)] = sweep
+        if self.samples and not self._trained:
+            self._trained["mixture"] = MODEL.validate_python({})
+
+
+def require(where: str, kind: str, name: str, known: Iterable[str]) -> None:
+    """Refuse a reference to a sample, model or catalogue that the config does not have."""
+    if name not in known:
+        raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
+
+
+def validate(given: Mapping[str, Any], source: str = "config") -> Config:
+    """The config as a typed model, or one message that names `source` and the first mistake."""
+    with explained(source):
+        return Config.model_validate(given)

@@ -1,0 +1,85 @@
+"""A committee's mean and its two errors (Collister & Lahav 2004, sections 2.2 and 2.3)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Measurements
+from annzplus.model.annz.features import Features
+from annzplus.model.estimates import Array, Densities, Estimates, Gaussians
+from annzplus.model.labelled import Labelled
+from annzplus.nn.network import Block, Network
+
+# A density needs a width even where z_err is zero: no photometric errors and under three members.
+NARROWEST = 1e-6
+
+
+class Member(NamedTuple):
+    network: Network
+    weights: Array
+
+
+@dataclass(frozen=True)
+class AnnzEstimator:
+    """Trained members, with the scaling of their inputs and outputs."""
+
+    features: Features
+    centre: Array
+    spread: Array
+    committee: list[Member]
+
+    def estimate(self, measurements: Measurements) -> Estimates:
+        outputs, noise = self._evaluate(measurements)
+        mean = sum(outputs) / len(outputs)
+        # Two members say too little about their spread.
+        variance = np.zeros_like(noise)
+        if len(outputs) >= 3:
+            variance += sum((output - mean) ** 2 for output in outputs) / (len(outputs) - 1)
+        error = np.sqrt(noise + variance)
+        columns = {
+            "z_phot": mean[0],
+            "z_err": error[0],
+            "z_err_noise": np.sqrt(noise[0]),
+            "z_err_network": np.sqrt(variance[0]),
+        }
+        for index in range(len(mean) - 1):
+            columns[f"output_{index}"] = mean[index + 1]
+            columns[f"output_{index}_err"] = error[index + 1]
+        return Estimates(columns, Gaussians(mean[0], np.maximum(error[0], NARROWEST)))
+
+    def densities(self, measurements: Measurements) -> Densities:
+        return self.estimate(measurements).densities
+
+    def members(self, measurements: Measurements) -> Array:
+        return self._evaluate(measurements)[0][:, 0]
+
+    def held_out(self, labelled: Labelled) -> tuple[Array, Densities, Estimates]:
+        rows = np.flatnonzero(labelled.valid)
+        return rows, self.estimate(labelled.measurements.take(rows))
+
+    def _evaluate(self, measurements: Measurements) -> tuple[Array, Array]:
+        """Each member's (members, outputs, rows) values, and the (outputs, rows) noise variance."""
+        inputs, errors = self.features.standardise(measurements)
+        n_outputs, n_members = len(self.centre), len(self.committee)
+        outputs = np.empty((n_members, n_outputs, len(measurements)))
+        noise = np.zeros(outputs.shape[1:])
+        size = min(member.network.block_rows for member in self.committee)
+        blocks = {network: Block(network, size) for network in {m.network for m in self.committee}}
+        layers = [m.network.layers(m.weights.astype(np.float32)) for m in self.committee]
+        first = next(iter(blocks.values()))
+        for rows, count in first.feed(inputs):
+            jacobian = np.zeros((n_outputs, len(inputs), size), np.float32)
+            for index, member in enumerate(self.committee):
+                block = blocks[member.network]
+                if block is not first:
+                    block.inputs[:] = first.inputs
+                outputs[index, :, rows] = block.forward(layers[index])[:, :count]
+                for output in range(n_outputs):
+                    jacobian[output] += block.jacobian(layers[index], output)
+            # Added input by input: NumPy's own sum changes its order for a single row.
+            for slope, error in zip(jacobian.swapaxes(0, 1), errors[:, rows], strict=True):
+                noise[:, rows] += (slope[:, :count] * error) ** 2
+        outputs *= self.spread[:, None]
+        outputs += self.centre[:, None]
+        return outputs, noise * (self.spread[:, None] / n_members) ** 2

@@ -1,0 +1,94 @@
+"""Training and combining the published networks (Collister & Lahav 2004, section 2)."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Measurements
+from annzplus.model.annz.estimator import AnnzEstimator, Member
+from annzplus.model.annz.features import Features, describe, fit_features
+from annzplus.model.estimates import Array, Arrays
+from annzplus.model.labelled import Labelled
+from annzplus.nn import regression
+from annzplus.nn.network import Network
+from annzplus.nn.squared_error import SquaredError
+
+if TYPE_CHECKING:
+    from annzplus.config.models import AnnzRecipe
+
+
+def plan(labelled: Labelled, settings: "AnnzRecipe", target: Measurements | None) -> Arrays:
+    """Nothing is decided before these networks train."""
+    return {}
+
+
+def scaling(labelled: Labelled) -> tuple[Features, Array, Array]:
+    """The inputs' scaling, and the outputs' means and spreads, on the training split."""
+    train = ~labelled.valid
+    targets = labelled.targets[:, train]
+    spread = targets.std(axis=1)
+    spread[spread == 0] = 1
+    return fit_features(labelled.measurements.take(train)), targets.mean(axis=1), spread
+
+
+def start_training(
+    labelled: Labelled, weight: Array, network: Network, seed: int, decay: float | None
+) -> regression.Training:
+    """A member's fit, before its first iteration."""
+    features, centre, spread = scaling(labelled)
+    inputs, _ = features.standardise(labelled.measurements)
+    targets = (labelled.targets - centre[:, None]) / spread[:, None]
+    train, valid = (
+        SquaredError(network, inputs[:, rows], targets[:, rows], weight[rows])
+        for rows in (~labelled.valid, labelled.valid)
+    )
+    return regression.start(network, train, valid, seed, decay)
+
+
+def network_for(labelled: Labelled, settings: "AnnzRecipe") -> Network:
+    inputs = len(labelled.measurements.value) + len(labelled.measurements.inputs)
+    return Network((inputs, *settings.hidden, 1 + len(labelled.outputs)), str(settings.activation))
+
+
+def train(
+    labelled: Labelled, plan: Arrays, settings: "AnnzRecipe", seed: int, position: int, size: int
+) -> Arrays:
+    """One member: its weights at the lowest validation error, and its training curve."""
+    network, weight = network_for(labelled, settings), plan.get("weight", labelled.weight)
+    training = start_training(labelled, weight, network, seed, settings.weight_decay)
+    training.run(settings.max_iterations + 1, settings.patience)
+    return {
+        "weights": training.best_weights,
+        "curve": np.array(training.curve),
+        "diverged": np.array(not np.isfinite(training.best_loss)),
+    }
+
+
+def combine(
+    labelled: Labelled, plan: Arrays, settings: "AnnzRecipe", members: list[Arrays]
+) -> Arrays:
+    """The scaling and the weights of the members that converged."""
+    network = network_for(labelled, settings)
+    kept = [Member(network, member["weights"]) for member in members if not member["diverged"]]
+    notes = np.array(describe(labelled.measurements), dtype=str)
+    return {**pack(*scaling(labelled), kept), "notes": notes}
+
+
+def pack(features: Features, centre: Array, spread: Array, members: list[Member]) -> Arrays:
+    """A committee's state. Its members may differ in their hidden layers."""
+    state = {**asdict(features), "output_centre": centre, "output_spread": spread}
+    state["activations"] = np.array([member.network.activation for member in members], dtype=str)
+    for index, member in enumerate(members):
+        state[f"sizes_{index}"] = np.array(member.network.sizes)
+        state[f"weights_{index}"] = member.weights
+    return state
+
+
+def estimator(state: Arrays) -> AnnzEstimator:
+    members = [
+        Member(Network(tuple(state[f"sizes_{i}"].tolist()), str(name)), state[f"weights_{i}"])
+        for i, name in enumerate(state["activations"])
+    ]
+    features = Features.from_arrays(state)
+    return AnnzEstimator(features, state["output_centre"], state["output_spread"], members)

@@ -1,0 +1,73 @@
+"""The stages from labelled rows to a committee. The workflow runs each as a job of its own.
+
+`settings` and `sample` are the model's and the sample's config, as plain dictionaries.
+"""
+
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from annzplus import __version__
+from annzplus.catalogue.measurements import Measurements
+from annzplus.model.estimates import Arrays
+from annzplus.model.labelled import Labelled
+from annzplus.model.recipes import recipe
+
+if TYPE_CHECKING:
+    from annzplus.model.committee import Committee
+
+Settings = Mapping[str, Any]
+
+
+def describe_sample(labelled: Labelled) -> dict[str, Arrays]:
+    """What every committee of a sample remembers of its training set."""
+    return {}
+
+
+def plan(labelled: Labelled, settings: Settings, target: Measurements | None) -> Arrays:
+    return recipe(settings["recipe"]).plan(labelled, SimpleNamespace(**settings), target)
+
+
+def train(
+    labelled: Labelled, plan: Arrays, settings: Settings, seed: int, position: int, size: int
+) -> Arrays:
+    options = SimpleNamespace(**settings)
+    return recipe(settings["recipe"]).train(labelled, plan, options, seed, position, size)
+
+
+def combine(
+    labelled: Labelled,
+    plan: Arrays,
+    members: list[Arrays],
+    described: dict[str, Arrays],
+    *,
+    sample: Settings,
+    settings: Settings,
+    checksums: Mapping[str, str],
+) -> "Committee":
+    """The committee of `members`, which are in the order of the seeds."""
+    from annzplus.catalogue.photometry import Photometry
+    from annzplus.model.committee import Committee
+
+    seeds = settings["seeds"]
+    diverged = [seed for seed, member in zip(seeds, members, strict=True) if member["diverged"]]
+    state = {}
+    if diverged != seeds:
+        options = SimpleNamespace(**settings)
+        state = recipe(settings["recipe"]).combine(labelled, plan, options, members)
+    return Committee(
+        recipe=settings["recipe"],
+        photometry=Photometry.from_dict(sample),
+        id=sample["id"],
+        redshift=sample["redshift"],
+        outputs=sample["outputs"],
+        seeds=seeds,
+        diverged=diverged,
+        notes=[str(note) for note in state.pop("notes", [])],
+        provenance={
+            "version": __version__,
+            "config": {"sample": dict(sample), "model": dict(settings)},
+            "inputs": dict(checksums),
+        },
+        arrays={"state": state, **described},
+    )

@@ -1,0 +1,54 @@
+"""What happens before any job: choose the config, and check it against the user's files."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from annzplus.config.loading import load_yaml
+from annzplus.config.root import Config
+from annzplus.errors import ERROR_PREFIX, UserError
+from annzplus.pipeline.bundle import QUICK_START, ROOT
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End with one line on a user's mistake, where Snakemake would print a traceback."""
+    try:
+        yield
+    except UserError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+def choose(files: Sequence[Path], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's config files with `keys` on top or, if they give no catalogue, the quick start.
+
+    The files are read again here, because Snakemake lets a repeated key pass and misreads `1e-3`.
+    """
+    given: dict[str, Any] = {}
+    for file in files:
+        given = _merged(given, load_yaml(file))
+    if not files and not keys.keys() & {"samples", "catalogues"}:
+        given = load_yaml(QUICK_START)
+        for sample in given["samples"].values():
+            if not Path(sample["path"]).exists():
+                sample["path"] = str(ROOT / sample["path"])
+    return _merged(given, keys)
+
+
+def _merged(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in top.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if nested else value
+    return merged
+
+
+def check_files(config: Config) -> None:
+    """Refuse a missing file or a misspelt column now, and not after hours of training."""
+    from annzplus.catalogue import sample
+
+    for name, settings in config.samples.items():
+        sample.check(name, settings)

@@ -1,0 +1,12 @@
+"""Predict a sample's test split."""
+
+from pathlib import Path
+
+from annzplus.catalogue.reading import read
+from annzplus.catalogue.writing import write
+from annzplus.model.committee import load
+from annzplus.model.frames import predict_table
+
+
+def run(_: None, committee: Path, test: Path, predictions: Path) -> None:
+    write(predict_table(load(committee), read(test), "id"), predictions)

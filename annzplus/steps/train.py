@@ -1,0 +1,26 @@
+"""Train one member."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from annzplus.files import load_arrays, save_arrays, write_text
+from annzplus.model import training
+from annzplus.model.labelled import Labelled
+from annzplus.model.recipes import recipe
+
+
+def run(
+    job: dict[str, Any], labelled: Path, member: Path, timing: Path, plan: Path | None = None
+) -> None:
+    recipe(job["settings"]["recipe"])  # imported before the clocks start
+    rows, shared = Labelled.load(labelled), load_arrays(plan) if plan else {}
+    wall, cpu = time.perf_counter(), time.process_time()
+    trained = training.train(rows, shared, **job)
+    # The times stay out of the member's file, which is the same from run to run.
+    times = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    iterations = int(trained["curve"][-1, 0]) if len(trained["curve"]) else 0
+    save_arrays(member, trained)
+    write_text(timing, json.dumps(times | {"iterations": iterations}))
+    print("diverged" if trained["diverged"] else f"stopped after {iterations} iterations")

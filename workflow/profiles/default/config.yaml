@@ -1,0 +1,5 @@
+# Settings for every run. The link profiles/ in the checkout is how Snakemake finds them.
+scheduler: greedy        # four times as fast as the default on many small jobs
+rerun-incomplete: true   # a killed run goes on where it stopped
+nolock: true             # the workflow locks the output folder itself, with a lock that dies with its run
+max-jobs-per-timespan: 1000/1s

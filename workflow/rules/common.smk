@@ -1,0 +1,74 @@
+import os
+
+from annzplus.config.root import validate
+from annzplus.model.recipes import MODULES
+from annzplus.pipeline import start
+from annzplus.pipeline.code import code_hash
+from annzplus.pipeline.jobs import (
+    STEP,
+    as_json,
+    has_plan,
+    member_job,
+    scaled,
+    shared_settings,
+)
+from annzplus.pipeline.lock import lock
+
+with start.plain_errors():
+    if workflow.modifier.is_module:
+        FILES, KEYS = [], config
+    else:
+        FILES, KEYS = workflow.overwrite_configfiles or [], workflow.config_settings.config
+    GIVEN = start.choose(FILES, KEYS)
+    CONFIG = validate(GIVEN, ", ".join(map(os.path.relpath, FILES)) or "config")
+    if workflow.is_main_process:
+        start.check_files(CONFIG)
+
+OUT = os.path.normpath(CONFIG.output)
+SAMPLE = f"{OUT}/samples/{{sample}}"
+MODEL = f"{OUT}/models/{{sample}}/{{model}}"
+MODEL_LOG = f"{OUT}/logs/models/{{sample}}/{{model}}"
+
+
+wildcard_constraints:
+    sample="[^/]+",
+    model="[^/]+",
+    catalogue="[^/]+",
+    seed=r"\d+",
+
+
+onstart:
+    with start.plain_errors():
+        lock(OUT)
+
+
+def model_of(wildcards):
+    return CONFIG.trained[wildcards.model]
+
+
+def recipe_code(step):
+    """The hash of a step together with the one recipe that its job runs."""
+    return lambda wildcards: code_hash(step, MODULES[model_of(wildcards).recipe])
+
+
+def plan_file(wildcards):
+    return [f"{MODEL}/plan.npz".format(**wildcards)] if has_plan(model_of(wildcards)) else []
+
+
+def target_file(wildcards):
+    target = model_of(wildcards).target
+    return [f"{OUT}/targets/{target}/{wildcards.sample}.npz"] if target else []
+
+
+def member_files(wildcards):
+    folder = MODEL.format(**wildcards)
+    return [f"{folder}/members/{seed}.npz" for seed in model_of(wildcards).seeds]
+
+
+def sample_settings(wildcards):
+    return CONFIG.samples[wildcards.sample].model_dump()
+
+
+def combine_job(wildcards):
+    settings = model_of(wildcards).model_dump(exclude={"samples"})
+    return as_json({"sample": sample_settings(wildcards), "settings": settings})

@@ -1,0 +1,97 @@
+rule label:
+    input:
+        train=f"{SAMPLE}/train.parquet",
+        valid=f"{SAMPLE}/valid.parquet",
+    output:
+        labelled=f"{SAMPLE}/labelled.npz",
+        described=f"{SAMPLE}/described.npz",
+    log:
+        f"{OUT}/logs/samples/{{sample}}/label.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(400, 12),
+        runtime=scaled(5, 0.02),
+    params:
+        settings=lambda wildcards: as_json(sample_settings(wildcards)),
+        code=code_hash("label"),
+    shell:
+        "{STEP} label {log:q} {params.settings:q} {input:q} {output:q}"
+
+
+rule plan:
+    input:
+        labelled=f"{SAMPLE}/labelled.npz",
+        target=target_file,
+    output:
+        f"{MODEL}/plan.npz",
+    log:
+        f"{MODEL_LOG}/plan.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 6),
+        runtime=scaled(10, 0.1),
+    params:
+        settings=lambda wildcards: as_json(shared_settings(model_of(wildcards))),
+        code=recipe_code("plan"),
+    shell:
+        "{STEP} plan {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.target:q}"
+
+
+rule train:
+    input:
+        labelled=f"{SAMPLE}/labelled.npz",
+        plan=plan_file,
+    output:
+        member=f"{MODEL}/members/{{seed}}.npz",
+        timing=f"{MODEL}/timing/{{seed}}.json",
+    log:
+        f"{MODEL_LOG}/train-{{seed}}.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(400, 6),
+        runtime=scaled(15, 1),
+    params:
+        settings=lambda wildcards: as_json(member_job(model_of(wildcards), int(wildcards.seed))),
+        code=recipe_code("train"),
+    shell:
+        "{STEP} train {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.plan:q}"
+
+
+rule combine:
+    input:
+        labelled=f"{SAMPLE}/labelled.npz",
+        described=f"{SAMPLE}/described.npz",
+        summary=f"{SAMPLE}/summary.json",
+        members=member_files,
+        plan=plan_file,
+    output:
+        f"{MODEL}/committee.npz",
+    log:
+        f"{MODEL_LOG}/combine.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 6),
+        runtime=scaled(5, 0.05),
+    params:
+        settings=combine_job,
+        code=recipe_code("combine"),
+    shell:
+        "{STEP} combine {log:q} {params.settings:q} {output:q} {input:q}"
+
+
+rule predict:
+    input:
+        committee=f"{MODEL}/committee.npz",
+        test=f"{SAMPLE}/test.parquet",
+    output:
+        f"{MODEL}/predictions.parquet",
+    log:
+        f"{MODEL_LOG}/predict.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 8),
+        runtime=scaled(5, 0.05),
+    params:
+        code=recipe_code("predict"),
+    shell:
+        "{STEP} predict {log:q} null {input:q} {output:q}"
