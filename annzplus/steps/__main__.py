@@ -25,8 +25,10 @@ def main(step: str, log: str, settings: str, *paths: str) -> int:
         run = import_module(f"annzplus.steps.{step}").run
         gc.freeze()
         gc.enable()
+        imported = time.perf_counter()
         run(json.loads(settings), *map(Path, paths))
-        print(f"{step} finished in {time.perf_counter() - started:.2f} s")
+        total, working = (time.perf_counter() - since for since in (started, imported))
+        print(f"{step} finished in {total:.2f} s, {working:.2f} s of it after the imports")
         return 0
     except UserError as error:
         message = details = str(error)
