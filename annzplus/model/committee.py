@@ -14,6 +14,7 @@ from annzplus.model import committee_file
 from annzplus.model.estimates import Array, Arrays, Densities, Estimates, Estimator, Gaussians, only
 from annzplus.model.labelled import Labelled
 from annzplus.model.recipes import recipe
+from annzplus.model.shift.coverage import LIMIT, Coverage
 from annzplus.model.threads import one_thread
 
 if TYPE_CHECKING:
@@ -70,12 +71,18 @@ class Committee:
         state = self.arrays.get("state")
         return recipe(self.recipe).estimator(state) if state else None
 
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.from_arrays(self.arrays["coverage"])
+
     def estimate(self, measurements: Measurements) -> Estimates:
         """The prediction columns, with NaN and a flag where a row cannot be estimated."""
-        if self.estimator is None:
-            return self._finish(measurements, _nothing(len(measurements)))
         with one_thread(), np.errstate(all="ignore"):
-            return self._finish(measurements, self.estimator.estimate(measurements))
+            if self.estimator is None:
+                estimates = _nothing(len(measurements))
+            else:
+                estimates = self.estimator.estimate(measurements)
+            return self._finish(measurements, estimates)
 
     def densities(self, measurements: Measurements) -> Densities:
         if self.estimator is None:
@@ -105,16 +112,17 @@ class Committee:
 
     def _finish(self, measurements: Measurements, estimates: Estimates) -> Estimates:
         """Name the further outputs, blank the rows that have no estimate, and add the flags."""
-        names = {}
+        names: dict[str, str] = {}
         for index, name in enumerate(self.outputs):
             names |= {f"output_{index}": f"{name}_phot", f"output_{index}_err": f"{name}_err"}
         columns = {names.get(name, name): array for name, array in estimates.columns.items()}
         known = _usable(measurements) & np.isfinite(columns["z_phot"] + columns["z_err"])
         if not known.all():
             columns = {name: np.where(known, array, np.nan) for name, array in columns.items()}
-        flags = np.where(known, 0, NO_ESTIMATE).astype(np.int16)
+        novelty = self.coverage.novelty(measurements)
+        flags = (OUTSIDE * (novelty > LIMIT) + NO_ESTIMATE * ~known).astype(np.int16)
         first = {"z_phot": columns["z_phot"], "z_err": columns["z_err"], "flags": flags}
-        return Estimates(first | columns, only(estimates.densities, known))
+        return Estimates(first | columns | {"novelty": novelty}, only(estimates.densities, known))
 
 
 def _usable(measurements: Measurements) -> Array:
@@ -132,7 +140,7 @@ def load(path: str | Path) -> Committee:
     try:
         photometry = Photometry.from_dict(metadata.pop("photometry"))
         committee = Committee(**metadata, photometry=photometry, arrays=arrays)
-        _ = committee.estimator
+        _ = committee.estimator, committee.coverage
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(f"{path} is a damaged committee file ({error}). Train it again.") from None
     return committee

@@ -21,7 +21,11 @@ Settings = Mapping[str, Any]
 
 def describe_sample(labelled: Labelled) -> dict[str, Arrays]:
     """What every committee of a sample remembers of its training set."""
-    return {}
+    from annzplus.model.shift.coverage import fit_coverage
+
+    # Simulated rows help where spectroscopy is missing, but they do not vouch for the result.
+    observed = labelled.measurements.take(~labelled.simulated)
+    return {"coverage": fit_coverage(observed).to_arrays()}
 
 
 def plan(labelled: Labelled, settings: Settings, target: Measurements | None) -> Arrays:

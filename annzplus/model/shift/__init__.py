@@ -1,0 +1,1 @@
+"""A survey that differs from its training set: coverage, weights and dimming."""
