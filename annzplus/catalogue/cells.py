@@ -17,10 +17,22 @@ from annzplus.catalogue.arrays import (
 from annzplus.errors import UserError
 
 # What databases, astropy, pandas, R and spreadsheets write in place of a number.
-NULLS = ("", "null", "NULL", "Null", "None", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "INDEF")
+NULLS: tuple[str, ...] = (
+    "",
+    "null",
+    "NULL",
+    "Null",
+    "None",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "<NA>",
+    "\\N",
+    "INDEF",
+)
 NULLS += ("-", "--", "---", "...", "\u2013", "\u2014")
 
-_INTEGER = r"^-?(0|[1-9][0-9]*)$"
 # Leading zeros, or more digits than a float holds, mark an ID.
 _ID = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
 _RESPELLINGS = {"^\u2212": "-", r"^\+": "", r"^([-0-9.]+)[dD]([-+]?[0-9]+)$": r"\1e\2"}
@@ -51,30 +63,6 @@ def _respelt(column: pa.Array, decimal_comma: bool) -> pa.Array:
 def _floats(column: pa.Array, decimal_comma: bool) -> Any:
     floats = _cast(column, pa.float64())
     return _cast(_respelt(column, decimal_comma), pa.float64()) if floats is None else floats
-
-
-def to_floats(column: Any, name: str, decimal_comma: bool = False) -> pa.Array:
-    """Text as float64. The first value that is no number is refused by name."""
-    column = blanked(column)
-    if (floats := _floats(column, decimal_comma)) is not None:
-        return floats
-    while len(column) > 1:
-        half = column.slice(0, len(column) // 2)
-        column = half if _floats(half, decimal_comma) is None else column.slice(len(half))
-    raise NotANumber(name, column[0].as_py())
-
-
-class NotANumber(UserError):
-    def __init__(self, name: str, value: str, line: int | None = None) -> None:
-        self.name, self.value, self.line = name, value, line
-        place = f" on line {line:,}" if line else ""
-        super().__init__(
-            f"column {name!r} holds the text {value[:60]!r}{place}, where a number is needed. "
-            "Correct it, or leave the cell empty."
-        )
-
-    def __reduce__(self) -> tuple[type, tuple[str, str, int | None]]:
-        return NotANumber, (self.name, self.value, self.line)
 
 
 def to_integers(column: Any, kind: pa.DataType) -> Any:
@@ -111,3 +99,32 @@ def narrowest(column: Any, decimal_comma: bool = False) -> pa.Array:
     if pc.all(pc.match_substring_regex(cells, "^(true|false)$", ignore_case=True)).as_py():
         return cells.cast(pa.bool_())
     return blanked(column, ("",))
+
+
+def as_kind(column: Any, kind: pa.DataType, decimal_comma: bool = False) -> Any:
+    """Text as one type, or None if a value does not fit it."""
+    if kind == pa.string():
+        return blanked(column, ("",))
+    if pa.types.is_integer(kind):
+        return to_integers(column, kind)
+    if kind == pa.bool_():
+        return _cast(blanked(column), kind)
+    return _floats(blanked(column), decimal_comma)
+
+
+def misfit(column: Any, kind: pa.DataType, decimal_comma: bool = False) -> str:
+    """The first value that does not fit a type, found by halving."""
+    column = contiguous(column)
+    while len(column) > 1:
+        half = column.slice(0, len(column) // 2)
+        column = half if as_kind(half, kind, decimal_comma) is None else column.slice(len(half))
+    return str(column[0].as_py()).strip()
+
+
+def refusal(name: str, value: str, kind: pa.DataType, line: int | None = None) -> UserError:
+    place = f" on line {line:,}" if line else ""
+    needed = "a whole number" if pa.types.is_integer(kind) else "a number"
+    return UserError(
+        f"column {name!r} holds the text {value[:60]!r}{place}, where {needed} is needed. "
+        "Correct it, or leave the cell empty."
+    )

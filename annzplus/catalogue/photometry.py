@@ -19,6 +19,7 @@ from annzplus.catalogue.measurements import (
 
 DEFAULT_UNDETECTED = {"magnitude": (99.0,), "flux": ()}
 DEFAULT_UNOBSERVED = (-99.0, -9999.0, float("nan"))
+LISTED_PLACEHOLDERS = 8
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Photometry:
     @classmethod
     def from_dict(cls, config: Mapping[str, Any]) -> "Photometry":
         """From the keys of a sample's config, of which only `bands` is needed."""
-        kind = config.get("photometry") or "magnitude"
+        kind: Kind = config.get("photometry") or "magnitude"
         pairs = [[c] if isinstance(c, str) else list(c) for c in config["bands"].values()]
         undetected, unobserved = config.get("undetected"), config.get("unobserved")
         # A value that the user gave one meaning does not keep the other by default.
@@ -164,6 +165,11 @@ def _without(defaults: tuple[float, ...], taken: Any) -> list[float]:
 
 
 def _count(counts: Counter[tuple[str, str]] | None, column: str, values: Array) -> None:
-    if counts is not None:
-        for value, count in zip(*np.unique(values, return_counts=True), strict=True):
-            counts[column, f"{value:.6g}"] += int(count)
+    if counts is None or not len(values):
+        return
+    distinct, times = np.unique(values, return_counts=True)
+    commonest = np.argsort(-times, kind="stable")[:LISTED_PLACEHOLDERS]
+    for at in commonest:
+        counts[column, f"{distinct[at]:.6g}"] += int(times[at])
+    if rest := len(values) - int(times[commonest].sum()):
+        counts[column, "other"] += rest

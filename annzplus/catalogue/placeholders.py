@@ -38,7 +38,7 @@ def is_filler(values: Array) -> Array:
     """NaN, infinity, a run of nines such as 99 or -999.9, or a fill value such as 1e30."""
     with np.errstate(over="ignore"):
         size = np.abs(values).astype(np.float32)
-    found = ~(size < _ANY_COLUMN[0])
+    found: Array = ~(size < _ANY_COLUMN[0])
     rows = np.flatnonzero(found)
     large = size[rows]
     nearest = _ANY_COLUMN[np.minimum(np.searchsorted(_ANY_COLUMN, large), len(_ANY_COLUMN) - 1)]
@@ -48,7 +48,7 @@ def is_filler(values: Array) -> Array:
 
 def in_magnitudes(value: Array) -> Array:
     """Which magnitudes cannot be measurements."""
-    found = ~((value > 0) & (value < MAGNITUDES[1]))
+    found: Array = ~((value > 0) & (value < MAGNITUDES[1]))
     rows = np.flatnonzero(found)
     odd = value[rows]
     found[rows] = ~((odd > MAGNITUDES[0]) & (odd < 0)) | among(odd, _NEGATIVE_MAGNITUDES)
@@ -61,7 +61,7 @@ def in_fluxes(value: Array, error: Array) -> Array:
     Any number can be a flux in some unit, so the error speaks for it: 0 ± 2 and -99.9 ± 80 are
     measurements, while 0 ± 0, -99.9 ± 0.1 and 99 ± 99 are not.
     """
-    found = ~((value > -5 * error) & (np.abs(value) != error) & (value < 1e10))
+    found: Array = ~((value > -5 * error) & (np.abs(value) != error) & (value < 1e10))
     rows = np.flatnonzero(found)
     odd, unvouched = value[rows], np.isnan(error[rows])
     found[rows] = is_filler(odd) | (unvouched & ((odd == 0) | (odd == -1)))

@@ -19,7 +19,7 @@ from annzplus.catalogue.measurements import Array
 from annzplus.catalogue.names import elements, locate
 from annzplus.errors import UserError
 
-__all__ = ["from_numpy", "measured", "numbers", "select", "to_arrow", "to_numpy"]
+__all__ = ["from_numpy", "measured", "names_of", "numbers", "select", "to_arrow", "to_numpy"]
 
 # A column's name, and how to get it: only the columns that are asked for get converted.
 Lazy = tuple[str, Callable[[], Any]]
@@ -56,7 +56,7 @@ def select(table: pa.Table, columns: list[str]) -> pa.Table:
 def _columns_of(table: Any) -> list[tuple[str, Any]]:
     if isinstance(table, pa.Table | pa.RecordBatch):
         return list(zip(table.column_names, table.columns, strict=True))
-    if hasattr(table, "iloc") and hasattr(table, "columns"):
+    if hasattr(table, "select_dtypes"):
         found = [(str(name), column) for name, column in table.items()]
         levels = [n for n in table.index.names if n is not None and n not in table.columns]
         return found + [(str(name), table.index.get_level_values(name)) for name in levels]
@@ -75,35 +75,43 @@ def _columns_of(table: Any) -> list[tuple[str, Any]]:
 def _parts(name: str, column: Any) -> list[Lazy]:
     if not isinstance(column, pa.Array | pa.ChunkedArray):
         if not hasattr(column, "shape"):
-            column = _from_objects(name, np.atleast_1d(np.array(column, object)).tolist())
+            column = _from_objects(np.atleast_1d(np.array(column, object)).tolist())
         elif len(column.shape) > 1:
             flat = column.reshape(len(column), int(np.prod(column.shape[1:])))
             names = elements(name, flat.shape[1])
-            return [(n, partial(_converted, n, flat[:, i])) for i, n in enumerate(names)]
-        elif getattr(column, "dtype", None) == np.dtype(object) and len(column):
-            if np.ndim(np.asarray(column)[0]):
-                column = _from_objects(name, [np.ravel(row).tolist() for row in column])
+            return [(n, partial(_converted, flat[:, i])) for i, n in enumerate(names)]
+        elif hasattr(column, "icrs"):
+            axes = {"ra": column.icrs.ra.deg, "dec": column.icrs.dec.deg}
+            return [(f"{name}.{axis}", partial(from_numpy, deg)) for axis, deg in axes.items()]
+        elif _holds_sequences(column):
+            rows = [np.ravel(row).tolist() if np.ndim(row) else None for row in column]
+            column = _from_objects(rows)
     if isinstance(column, pa.Array | pa.ChunkedArray) and (width := vector_width(column)):
         return [(n, partial(element, column, i)) for i, n in enumerate(elements(name, width))]
-    return [(name, partial(_converted, name, column))]
+    return [(name, partial(_converted, column))]
 
 
-def _converted(name: str, column: Any) -> Any:
+def _holds_sequences(column: Any) -> bool:
+    boxed = isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind == "O"
+    return boxed and any(np.ndim(row) for row in np.asarray(column)[:100])
+
+
+def _converted(column: Any) -> Any:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return plain(column)
     if not isinstance(getattr(column, "dtype", None), np.dtype):
-        return plain(_from_objects(name, column))
+        return plain(_from_objects(column))
     mask = getattr(column, "mask", None) if isinstance(column, np.ndarray) else None
     nulls = None if mask is None else np.broadcast_to(np.asarray(mask), column.shape)
     values = np.atleast_1d(np.asarray(getattr(column, "unmasked", column)))
     if values.dtype == object:
-        return plain(
-            _from_objects(name, np.where(nulls, None, values) if np.any(nulls) else values)
-        )
+        values = values.copy()
+        values[False if nulls is None else nulls] = None
+        return plain(_from_objects(values))
     return plain(from_numpy(values, nulls))
 
 
-def _from_objects(name: str, values: Any) -> Any:
+def _from_objects(values: Any) -> Any:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
@@ -158,22 +166,25 @@ def element(column: Any, index: int) -> pa.Array:
     return plain(column.values.take(from_numpy(offsets[:-1] + index, absent)))
 
 
-def _numeric(table: pa.Table, name: str) -> Array:
+def as_numbers(table: pa.Table, name: str) -> Any:
+    """A column that must hold numbers, in a numeric type. Text that is no number is refused."""
     column = plain(table[name])
-    if is_text(column.type):
-        from annzplus.catalogue.cells import to_floats
-
-        column = to_floats(column, name)
+    if is_number(column.type) or column.type == pa.bool_():
+        return column
     if column.null_count == len(column):
-        return np.full(len(column), np.nan)
-    if not (is_number(column.type) or column.type == pa.bool_()):
+        return pa.nulls(len(column), pa.float64())
+    if not is_text(column.type):
         raise UserError(f"column {name!r} holds {column.type}, where numbers are needed.")
-    return to_numpy(column)
+    from annzplus.catalogue import cells
+
+    if (floats := cells.as_kind(column, pa.float64())) is None:
+        raise cells.refusal(name, cells.misfit(column, pa.float64()), pa.float64())
+    return floats
 
 
 def numbers(table: pa.Table, name: str) -> Array:
     """A column as float64, with NaN for nulls. Text that is no number is refused."""
-    return np.asarray(_numeric(table, name), np.float64)
+    return np.asarray(to_numpy(as_numbers(table, name)), np.float64)
 
 
 def measured(table: pa.Table, name: str, out: Array | None = None) -> Array:
@@ -182,7 +193,7 @@ def measured(table: pa.Table, name: str, out: Array | None = None) -> Array:
     A float32 column and the decimals that a CSV holds for it then give the same numbers. The
     rounding is a millionth of a magnitude.
     """
-    values = _numeric(table, name)
+    values = to_numpy(as_numbers(table, name))
     out = np.empty(len(values)) if out is None else out
     try:
         with np.errstate(over="raise", under="raise"):

@@ -48,8 +48,8 @@ class _Loader(yaml.SafeLoader):
     def fetch_flow_collection_start(self, TokenClass: Any) -> None:
         # The scanner looks ahead of the composer, at a cost that grows with each open bracket.
         if self.flow_level > MAX_DEPTH:
-            raise _refusal(f"it is nested over {MAX_DEPTH} deep", self.get_mark())  # type: ignore[no-untyped-call]
-        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
+            raise _refusal(f"it is nested over {MAX_DEPTH} deep", self.get_mark())
+        super().fetch_flow_collection_start(TokenClass)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         mark = self.peek_event().start_mark  # type: ignore[no-untyped-call]
@@ -83,7 +83,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _name, _pattern in _SCALARS.items():
-    _Loader.add_implicit_resolver(_TAG + _name, re.compile(rf"(?:{_pattern})\Z"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(rf"(?:{_pattern})\Z"), None)
 
 
 def _refusal(problem: str, mark: Any) -> yaml.MarkedYAMLError:
@@ -130,6 +130,16 @@ def load_yaml(path: str | Path) -> dict[str, Any]:
     if not isinstance(documents[0], dict):
         raise UserError(f"{path} must hold lines of `key: value`, such as `samples:`.")
     return documents[0]
+
+
+def check_extent(text: str) -> None:
+    """Refuse YAML that passes the limits, before a loader without them sees it."""
+    if len(text) > MAX_BYTES:
+        raise UserError(f"its YAML is over {MAX_BYTES:,} bytes, which is the limit.")
+    try:
+        yaml.compose(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        raise UserError(f"its YAML is truncated or unusable: {error.problem}.") from None
 
 
 def _explain(path: str | Path, data: bytes, error: yaml.MarkedYAMLError) -> str:

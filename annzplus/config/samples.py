@@ -53,7 +53,7 @@ class Files(Section):
     """Which table of a FITS, VOTable or HDF5 file, by number or name. Needed if it has several."""
     columns: list[str] | None = None
     """The names of a text file's columns, in order, where it has none or they are unusable."""
-    types: dict[str, Literal["text", "integer", "float"]] = {}
+    types: dict[str, Literal["text", "integer", "unsigned", "float"]] = {}
     """The types of a text file's columns, where its values could mislead."""
 
 
@@ -101,7 +101,7 @@ class Split(Section):
     """The seed of the split, and of the choice of `rows`."""
     column: str | None = None
     """A column that holds train, valid or test, in place of `ratio`."""
-    rows: Annotated[int, Field(ge=2)] | None = None
+    rows: Annotated[int, Field(ge=4)] | None = None
     """Keep at most this many train and valid rows together. The test rows stay the same."""
     train_cuts: Strings = []
     """Cuts on the train and valid rows only."""

@@ -1,0 +1,85 @@
+"""Lines of a text table, made fit for Arrow's parser, which knows no comments or padding."""
+
+import re
+
+import numpy as np
+
+from annzplus.catalogue.formats.layout import COMMENT
+from annzplus.errors import UserError
+
+_COMMENT = COMMENT.encode()
+
+
+def _quoted(separator: bytes) -> bytes:
+    return rb'(?<![^\n\r%b])"(?:[^"]|"")*+"' % re.escape(separator)
+
+
+def cleaned(data: bytes, separator: str) -> bytes:
+    """The lines without comments and empty rows, and with single separators between cells."""
+    mark = separator.encode()
+    if b"\r" in data and b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    quotes = b'"' in data
+    if mark == b" ":
+        data = data.replace(b"\t", b" ")
+    elif quotes and b' "' in data:
+        data = _outside_quotes(rb'(?<![^\n%b]) +(?=")' % re.escape(mark), data, mark)
+    if b"#" in data or (mark != b" " and _may_have_empty_rows(data, mark)):
+        junk = rb'(?m:^(?:[ \t]*+%b.*|(?:[ \t\x1a%b]|"")*+\r?)(?:\n|\Z))'
+        junk %= (_COMMENT, re.escape(mark))
+        if mark == b" ":
+            junk += rb"| %b[^\r\n]*" % _COMMENT
+        data = _outside_quotes(junk, data, mark) if quotes else re.sub(junk, b"", data)
+    if quotes and data.count(b'"') % 2:
+        bare = re.sub(_quoted(mark), b"_", data)
+        if found := re.search(rb'(?<![^\n\r%b])"[^\r\n]{0,40}' % re.escape(mark), bare):
+            raise UserError(
+                f"the quote that opens {found[0].decode(errors='replace')!r} is never closed. "
+                "Is the file truncated?"
+            )
+    return _single_spaced(data) if mark == b" " else data
+
+
+def _outside_quotes(pattern: bytes, data: bytes, mark: bytes) -> bytes:
+    return re.sub(rb"%b|(%b)" % (pattern, _quoted(mark)), rb"\1", data)
+
+
+def _may_have_empty_rows(data: bytes, mark: bytes) -> bool:
+    """Whether any line both begins and ends like one: much cheaper than a search for them."""
+    letters = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    ends = np.flatnonzero(letters == ord("\n"))
+    blank = np.zeros(256, bool)
+    blank[list(b' \t\r"\x1a' + mark)] = True
+    first, last = ends[:-1] + 1, ends[1:] - 1
+    last -= letters[last] == ord("\r")
+    third = np.minimum(first + 2, last)
+    return bool((blank[letters[first]] & blank[letters[last]] & blank[letters[third]]).any())
+
+
+def _single_spaced(data: bytes) -> bytes:
+    letters = np.frombuffer(b"\n" + data.rstrip(b"\x1a") + b"\n", np.uint8)
+    for leading in (True, False):
+        space, end = letters == ord(" "), (letters == ord("\n")) | (letters == ord("\r"))
+        spare = space & (np.roll(space | end, 1) if leading else np.roll(end, -1))
+        if b'"' in data:
+            quotes = np.cumsum(letters == ord('"'), dtype=np.uint8)
+            if quotes[-1] % 2 == 0:
+                spare &= quotes % 2 == 0
+        if spare.any():
+            letters = letters[~spare]
+    return letters.tobytes()
+
+
+def check_ending(data: bytes) -> None:
+    """Refuse a last line that stops short of the decimals that each of 20 lines before it has."""
+    if not re.match(rb"[-+.0-9]", data[-1:]):
+        return
+    lines = data[-50_000:].splitlines()[-21:]
+    endings = [re.findall(rb"\.[0-9]*(?:[eE][-+]?[0-9]*)?\Z", line[-40:]) for line in lines]
+    *others, last = [len(ending[0]) if ending else 0 for ending in endings]
+    if len(others) == 20 and len(set(others)) == 1 and last < others[0]:
+        ending = lines[-1][-20:].decode(errors="replace")
+        raise UserError(
+            f"it seems truncated: its last line ends in {ending!r}, with fewer decimals than the "
+            "others. If it is whole, end it with a line break."
+        )

@@ -1,0 +1,106 @@
+"""What every format's reader takes and gives."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from annzplus.errors import UserError, suggest
+
+BLOCK_ROWS = 65_536
+BLOCK_CELLS = 4_000_000
+
+# A block is one Arrow array per column asked for.
+Blocks = Iterator[list[Any]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a file cannot say itself. See `config.samples.Files`, where `names` is `columns`."""
+
+    format: str | None = None
+    hdu: int | str | None = None
+    names: Sequence[str] | None = None
+    types: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """Columns by position, and a range of rows.
+
+    A text file also heeds `types`, by position, and `span`, a range of bytes.
+    """
+
+    positions: list[int]
+    start: int = 0
+    stop: int | None = None
+    types: Mapping[int, str] = field(default_factory=dict)
+    span: tuple[int, int] | None = None
+
+    def ranges(self, rows: int) -> Iterator[tuple[int, int]]:
+        """The blocks' first rows and ends in a table of `rows` rows. There is at least one."""
+        stop = rows if self.stop is None else min(self.stop, rows)
+        start = min(self.start, stop)
+        for first in range(start, max(stop, start + 1), self.block_rows):
+            yield first, min(first + self.block_rows, stop)
+
+    @property
+    def block_rows(self) -> int:
+        return min(BLOCK_ROWS, BLOCK_CELLS // len(self.positions))
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An opened file. `blocks` gives at least one block, so that the types are always known."""
+
+    names: list[str]
+    rows: int | None
+    blocks: Callable[[Request], Blocks]
+    divisible: bool = False  # whether it can be read in spans of bytes
+
+
+def trimmed(blocks: Blocks, start: int, stop: int | None) -> Blocks:
+    """A range of rows, for formats that can only be read from their beginning."""
+    seen, given = 0, False
+    for block in blocks:
+        rows = len(block[0])
+        last = rows if stop is None else min(rows, stop - seen)
+        first = min(max(start - seen, 0), last)
+        part = [column.slice(first, last - first) for column in block]
+        if last > first:
+            given = True
+            yield part
+        seen += rows
+        if stop is not None and seen >= stop:
+            break
+    if not given:
+        yield part
+
+
+class Candidate(NamedTuple):
+    """One of the tables in a file."""
+
+    number: int
+    name: str
+    rows: int
+
+
+def choose(tables: Sequence[Candidate], hdu: int | str | None) -> list[int]:
+    """The positions in `tables` of the one meant, or of several that share its name."""
+    if not tables:
+        raise UserError("it holds no table.")
+    listed = ", ".join(f"{t.number} ({t.name or 'unnamed'}, {t.rows:,} rows)" for t in tables[:20])
+    if hdu is not None:
+        wanted = str(hdu).strip("/").casefold()
+        found = [i for i, t in enumerate(tables) if wanted in (str(t.number), t.name.casefold())]
+        if not found:
+            mend = suggest(str(hdu), (table.name for table in tables))
+            raise UserError(f"`hdu: {hdu}` is none of its tables, which are {listed}.{mend}")
+        return found
+    # LDAC keeps an image's header in a table, and a table for each chip of a mosaic.
+    if chips := [i for i, table in enumerate(tables) if table.name == "LDAC_OBJECTS"]:
+        return chips
+    # Beside a longer table, one of a single row is a description of it.
+    found = [i for i, table in enumerate(tables) if table.rows > 1] or list(range(len(tables)))
+    if len(found) > 1:
+        raise UserError(f"it holds several tables: {listed}. Choose one with `hdu`.")
+    return found

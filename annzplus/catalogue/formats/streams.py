@@ -1,0 +1,130 @@
+"""A file's bytes, decompressed if need be, within the limits on size and on a line's length."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from annzplus.errors import UserError
+
+MAX_LINE = 1_000_000
+# A stream may grow to this many bytes, and this many more for each byte stored.
+FREE_BYTES, MAX_GROWTH = 64_000_000, 100
+# Parquet and HDF5 store a constant column in next to nothing, so they are allowed more.
+FREE_COLUMN_BYTES, MAX_COLUMN_GROWTH = 256_000_000, 1000
+CHUNK_BYTES = 4_000_000
+
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
+
+
+class Stream:
+    """Reads a plain or compressed file."""
+
+    def __init__(self, raw: IO[bytes]) -> None:
+        magic = raw.read(5)
+        raw.seek(0)
+        module = next((name for m, name in _COMPRESSIONS.items() if magic.startswith(m)), None)
+        self.compressed = module is not None
+        self._raw = raw
+        self._file: Any = import_module(module).open(raw) if module else raw
+
+    def tell(self) -> int:
+        return int(self._file.tell())
+
+    def read(self, size: int) -> bytes:
+        data: bytes = self._file.read(size)
+        if self.compressed and self.tell() > FREE_BYTES + MAX_GROWTH * self._raw.tell():
+            raise UserError(
+                f"it decompresses to over {MAX_GROWTH} times its size, which is the limit. "
+                "If it is a real catalogue, decompress it first."
+            )
+        return data
+
+    def skip_to(self, offset: int) -> int:
+        """Move on to an offset, or to the end if that comes first, and give the place reached."""
+        if not self.compressed:
+            return int(self._file.seek(min(offset, os.fstat(self._raw.fileno()).st_size)))
+        while self.tell() < offset and self.read(min(offset - self.tell(), CHUNK_BYTES)):
+            pass
+        return self.tell()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Stream]:
+    with open(path, "rb") as raw:
+        yield Stream(raw)
+
+
+def check_growth(path: Path, size: int) -> None:
+    """Refuse a file of columns that would take `size` bytes in memory, out of all proportion."""
+    if size > FREE_COLUMN_BYTES + MAX_COLUMN_GROWTH * path.stat().st_size:
+        raise UserError(
+            f"it decompresses to {size:,} bytes, over the limit of {MAX_COLUMN_GROWTH:,} times "
+            "its size. If it is a real catalogue, save it without compression."
+        )
+
+
+def check_lines(data: bytes) -> None:
+    """Refuse a line over the limit, in a few long strides."""
+    start = 0
+    while len(data) - start > MAX_LINE:
+        end = start + MAX_LINE + 1
+        start = max(data.rfind(b"\n", start, end), data.rfind(b"\r", start, end)) + 1
+        if not start:
+            raise UserError(
+                f"it has a line of over {MAX_LINE:,} bytes, which is the limit. Is it a table?"
+            )
+
+
+def line_start(path: Path, offset: int) -> int:
+    """Where the first line at or after an offset begins, in a plain file."""
+    with opened(path) as stream:
+        start = stream.skip_to(offset - 1)
+        data = stream.read(MAX_LINE + 1)
+    check_lines(data)
+    ends = [found for found in (data.find(b"\n"), data.find(b"\r")) if found >= 0]
+    return start + (min(ends) + 1 if ends else len(data))
+
+
+def chunks(path: Path, start: int, stop: int | None = None) -> Iterator[tuple[int, bytes]]:
+    """Whole lines, some megabytes at a time, each lot with its offset."""
+    with opened(path) as stream:
+        offset, rest = stream.skip_to(start), b""
+        while True:
+            size = CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - stream.tell())
+            fresh = stream.read(max(size, 0))
+            data = rest + fresh
+            check_lines(data)
+            end = _last_line_end(data) if len(fresh) == CHUNK_BYTES else len(data)
+            if end:
+                yield offset, data[:end]
+            if not fresh:
+                return
+            offset, rest = offset + end, data[end:]
+
+
+def _last_line_end(data: bytes) -> int:
+    """The end of the last whole line, and if possible of one that is outside quotes."""
+    newline = b"\n" if b"\n" in data else b"\r"
+    end = data.rfind(newline) + 1
+    if b'"' not in data:
+        return end
+    letters = np.frombuffer(data, np.uint8, end)
+    odd, earlier = np.count_nonzero(letters == ord('"')) % 2, end
+    while odd and earlier and end - earlier < MAX_LINE // 10:
+        later, earlier = earlier, data.rfind(newline, 0, earlier - 1) + 1
+        odd ^= data.count(b'"', earlier, later) % 2
+    return end if odd else earlier
+
+
+def line_number(path: Path, offset: int) -> int:
+    """The number, from 1, of the line that begins at an offset. It reads all before it."""
+    counts = [0, 0]
+    with opened(path) as stream:
+        while data := stream.read(min(CHUNK_BYTES, offset - stream.tell())):
+            counts = [counts[0] + data.count(b"\n"), counts[1] + data.count(b"\r")]
+    return (counts[0] or counts[1]) + 1

@@ -1,0 +1,86 @@
+"""IDs as keys: the same galaxy has the same key in a file of any format."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from annzplus.catalogue.arrays import (
+    contiguous,
+    from_numpy,
+    is_text,
+    nulls_of,
+    text_bytes,
+    to_numpy,
+    values_of,
+)
+from annzplus.catalogue.measurements import Array
+from annzplus.errors import UserError
+
+_GOLDEN = 0x9E3779B97F4A7C15
+
+
+def check_exact(column: Any, name: str) -> None:
+    """Refuse IDs that have been through a float with too few digits for them."""
+    if pa.types.is_floating(column.type):
+        values = to_numpy(column)
+        rounded = np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        if rounded.any():
+            raise UserError(
+                f"the IDs in column {name!r}, such as {values[rounded][0]:.6g}, are stored as "
+                "floats and have lost digits. Export them again as integers or text."
+            )
+
+
+def canonical(column: Any) -> pa.Array:
+    """IDs as integers where they are whole numbers, and otherwise as text without padding."""
+    column = contiguous(column)
+    if pa.types.is_integer(column.type):
+        return column
+    if pa.types.is_floating(column.type):
+        values = to_numpy(column)
+        absent = ~np.isfinite(values)
+        values = np.where(absent, 0, values)
+        if not (values % 1).any():
+            return from_numpy(values.astype(np.int64), absent)
+    from annzplus.catalogue import cells
+
+    text = cells.blanked(column if is_text(column.type) else column.cast(pa.string()), ("",))
+    for kind in (pa.int64(), pa.uint64()):
+        integers = cells.to_integers(text, kind)
+        if integers is not None and integers.null_count == text.null_count:
+            return integers
+    return text
+
+
+def scrambled(keys: Array, seed: int) -> Array:
+    """SplitMix64 (Steele, Lea and Flood 2014): one to one, so distinct keys never collide."""
+    mixed = keys + np.uint64((seed + 1) * _GOLDEN % 2**64)
+    for start in range(0, len(mixed), 32_768):  # in the cache
+        part = mixed[start : start + 32_768]
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            part ^= part >> np.uint64(shift)
+            part *= np.uint64(factor)
+        part ^= part >> np.uint64(31)
+    return np.asarray(mixed)
+
+
+def keys(column: Any) -> Array:
+    """A uint64 per row, equal for rows that share an ID. A row with no ID shares with none."""
+    column = canonical(column)
+    if is_text(column.type):
+        parts = [_hashed(column.slice(at, 65_536)) for at in range(0, len(column) or 1, 65_536)]
+        found = np.concatenate(parts)
+    else:
+        found = values_of(column).astype(np.uint64)
+    absent = np.flatnonzero(nulls_of(column))
+    found[absent] = scrambled(absent.astype(np.uint64), 0)
+    return found
+
+
+def _hashed(text: pa.Array) -> Array:
+    data, ends = text_bytes(text)
+    places = np.arange(len(data)) - np.repeat(ends[:-1], np.diff(ends))
+    terms = scrambled((256 * places + data).astype(np.uint64), 0)
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    return np.asarray(sums[ends[1:]] - sums[ends[:-1]])

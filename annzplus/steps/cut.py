@@ -1,0 +1,19 @@
+"""Mark the rows of a sample that have a redshift and pass its cuts."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annzplus.catalogue import selection, spool
+from annzplus.catalogue.sample import about, subject
+from annzplus.files import save_arrays
+
+
+def run(settings: dict[str, Any], rows: Path, marks: Path) -> None:
+    sample = settings["sample"]
+    with about(subject(settings["name"], sample)):
+        columns = selection.columns_of(selection.filters(sample))
+        kept, removed = selection.select(sample, spool.fetch(rows, columns))
+    save_arrays(marks, {"kept": kept, "removed": np.array(json.dumps(removed))})

@@ -1,0 +1,23 @@
+"""Read the columns that a sample needs from its files, and join its second catalogue."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from annzplus.catalogue import spool
+from annzplus.catalogue.ingest import ingest
+from annzplus.catalogue.paths import expand
+from annzplus.catalogue.sample import about
+from annzplus.files import checksum, whole, write_text
+
+
+def run(settings: dict[str, Any], rows: Path, counts: Path) -> None:
+    source = settings["source"]
+    with about(f"sample {settings['name']!r}"), ThreadPoolExecutor(1) as pool:
+        files = [file for part in (source, source["join"]) if part for file in expand(part["path"])]
+        checksums = pool.map(checksum, files)
+        with whole(rows) as temporary:
+            _, found = ingest(source, lambda blocks: spool.park(blocks, temporary))
+        found["inputs"] = dict(zip(map(str, files), checksums, strict=True))
+    write_text(counts, json.dumps(found))

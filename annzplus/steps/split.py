@@ -1,0 +1,33 @@
+"""Write a sample's train, valid and test rows, and the summary of how they came about."""
+
+import json
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from annzplus.catalogue import spool
+from annzplus.catalogue.paths import expand
+from annzplus.catalogue.sample import about, distribute, subject
+from annzplus.catalogue.split import SPLITS
+from annzplus.catalogue.writing import parquet_sink
+from annzplus.files import checksum, load_arrays, whole, write_text
+
+
+def run(
+    settings: dict[str, Any], rows: Path, counts: Path, marks: Path, summary: Path, *splits: Path
+) -> None:
+    sample, cut = settings["sample"], load_arrays(marks)
+    with about(subject(settings["name"], sample)), ExitStack() as stack:
+        temporaries = [stack.enter_context(whole(path)) for path in splits]
+        sinks = {
+            n: stack.enter_context(parquet_sink(t))
+            for n, t in zip(SPLITS, temporaries, strict=True)
+        }
+        reader = partial(spool.fetch, rows)
+        found = distribute(sample, reader, cut["kept"], lambda name, part: sinks[name](part))
+    found = json.loads(counts.read_text(encoding="utf-8")) | found
+    found["cuts"] = json.loads(str(cut["removed"])) + found["cuts"]
+    for file in expand(sample["simulated"]["path"]) if sample["simulated"] else ():
+        found["inputs"][str(file)] = checksum(file)
+    write_text(summary, json.dumps(found, indent=1))
