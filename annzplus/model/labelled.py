@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.errors import UserError
 from annzplus.files import load_arrays, save_arrays
 from annzplus.model.estimates import Array
 
@@ -59,6 +60,7 @@ class Labelled:
         """From the two Arrow tables, in that order, and the sample's config."""
         import pyarrow as pa
 
+        from annzplus.catalogue.ids import keys
         from annzplus.catalogue.photometry import Photometry
         from annzplus.catalogue.tables import measured, to_numpy
 
@@ -70,15 +72,19 @@ class Labelled:
         if sample["simulated"]:
             simulated[: train.num_rows] = to_numpy(train["simulated_row"])
             weight[simulated] = sample["simulated"]["weight"] * weight[~simulated].mean()
-        ids = table["id"].combine_chunks().dictionary_encode(null_encoding="encode")
-        group = to_numpy(ids.indices).astype(np.int64)
-        group[simulated] = rows + np.arange(simulated.sum())
-        return cls(
-            Photometry.from_dict(sample).measure(table),
+        measurements = Photometry.from_dict(sample).measure(table)
+        labelled = cls(
+            measurements,
             measured(table, sample["redshift"]),
             outputs.reshape(-1, rows),
             weight,
             np.arange(rows) >= train.num_rows,
-            group,
+            keys(table["id"]).view(np.int64),
             simulated,
         )
+        # A row with no measured band has nothing to teach, and would get no estimate.
+        usable = (measurements.state == MEASURED).any(axis=0)
+        for name, side in (("train", ~labelled.valid), ("valid", labelled.valid)):
+            if not (usable & side).any():
+                raise UserError(f"no row of the {name} split has a measured band.")
+        return labelled if usable.all() else labelled.take(usable)

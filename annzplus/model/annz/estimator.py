@@ -9,7 +9,7 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.model.annz.features import Features
 from annzplus.model.estimates import Array, Densities, Estimates, Gaussians
 from annzplus.model.labelled import Labelled
-from annzplus.nn.network import Block, Network
+from annzplus.nn.network import TILE, Block, Network
 
 # A density needs a width even where z_err is zero: no photometric errors and under three members.
 NARROWEST = 1e-6
@@ -65,11 +65,14 @@ class AnnzEstimator:
         outputs = np.empty((n_members, n_outputs, len(measurements)))
         noise = np.zeros(outputs.shape[1:])
         size = min(member.network.block_rows for member in self.committee)
-        blocks = {network: Block(network, size) for network in {m.network for m in self.committee}}
-        layers = [m.network.layers(m.weights.astype(np.float32)) for m in self.committee]
+        size = TILE * -(-size // (4 * TILE))
+        # Double precision, as AVX2's single-precision kernel rounds a row by its place in the block.
+        networks = dict.fromkeys(member.network for member in self.committee)
+        blocks = {network: Block(network, size, np.float64) for network in networks}
+        layers = [member.network.layers(member.weights) for member in self.committee]
         first = next(iter(blocks.values()))
         for rows, count in first.feed(inputs):
-            jacobian = np.zeros((n_outputs, len(inputs), size), np.float32)
+            jacobian = np.zeros((n_outputs, len(inputs), size))
             for index, member in enumerate(self.committee):
                 block = blocks[member.network]
                 if block is not first:

@@ -1,0 +1,97 @@
+"""The workflow's stages on tables in memory."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annzplus.catalogue.sample import from_table
+from annzplus.catalogue.tables import to_arrow
+from annzplus.config.messages import explained
+from annzplus.config.models import MODEL, RECIPES
+from annzplus.config.samples import Files, Sample
+from annzplus.errors import UserError, suggest
+from annzplus.model import training
+from annzplus.model.committee import Committee, load
+from annzplus.model.estimates import Array
+from annzplus.model.labelled import Labelled
+from annzplus.model.threads import one_thread
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Keys that speak of files or of other sections have no meaning for a table in memory.
+_WORKFLOW_ONLY = {*Files.model_fields, "join", "position", "keep", "simulated", "samples"}
+_SAMPLE_KEYS = Sample.model_fields.keys() - _WORKFLOW_ONLY
+_MODEL_KEYS = {key for r in RECIPES.values() for key in r.model_fields} - _WORKFLOW_ONLY
+
+
+def fit(
+    table: Any,
+    *,
+    redshift: str,
+    bands: dict[str, Any],
+    recipe: str = "mixture",
+    split: str | dict[str, Any] | None = None,
+    target: Any = None,
+    **settings: Any,
+) -> Committee:
+    """Train a committee on a pandas, astropy or Arrow table, as the workflow would.
+
+    `redshift`, `bands` and `settings` are the config's keys for a sample and a model. By default
+    every row trains or validates. `split` names a column that holds train, valid or test, and
+    test rows are then left out. `target` is a table whose photometry the model adapts to.
+    """
+    for key in settings.keys() - _SAMPLE_KEYS - _MODEL_KEYS:
+        raise UserError(f"fit has no setting {key!r}.{suggest(key, _SAMPLE_KEYS | _MODEL_KEYS)}")
+    if not isinstance(split, dict):
+        split = {"ratio": [2, 1, 0]} if split is None else {"column": split}
+    given = {"path": "(a table in memory)", "redshift": redshift, "bands": bands, "split": split}
+    given |= {key: value for key, value in settings.items() if key in _SAMPLE_KEYS}
+    with explained("fit"):
+        sample = Sample.model_validate(given).model_dump()
+        keys = {key: value for key, value in settings.items() if key not in _SAMPLE_KEYS}
+        model = MODEL.validate_python({"recipe": recipe, **keys}).model_dump(exclude={"samples"})
+
+    splits, _ = from_table(table, sample)
+    labelled = Labelled.from_splits(splits["train"], splits["valid"], sample)
+    seeds = model["seeds"]
+    with one_thread():
+        plan = training.plan(labelled, model, None if target is None else _target(target, sample))
+        members = [
+            training.train(labelled, plan, model, seed, position, len(seeds))
+            for position, seed in enumerate(seeds)
+        ]
+        described = training.describe_sample(labelled)
+        return training.combine(
+            labelled, plan, members, described, sample=sample, settings=model, checksums={}
+        )
+
+
+def _target(table: Any, sample: dict[str, Any]) -> Any:
+    from annzplus.catalogue.photometry import Photometry
+
+    photometry = Photometry.from_dict(sample)
+    return photometry.measure(to_arrow(table, photometry.columns()))
+
+
+def _opened(committee: Committee | str | Path) -> Committee:
+    return committee if isinstance(committee, Committee) else load(committee)
+
+
+def predict(committee: Committee | str | Path, table: Any) -> "pd.DataFrame":
+    """`Committee.predict`, for a committee or its file."""
+    return _opened(committee).predict(table)
+
+
+def pdf(committee: Committee | str | Path, table: Any, grid: Any) -> Array:
+    """`Committee.pdf`, for a committee or its file."""
+    return _opened(committee).pdf(table, grid)
+
+
+def save(result: Any, path: str | Path) -> None:
+    """Write a committee to its file, or a table to `.parquet`, `.fits` or `.csv`."""
+    if isinstance(result, Committee):
+        result.save(path)
+    else:
+        from annzplus.catalogue.writing import write
+
+        write(to_arrow(result), path)
