@@ -1,0 +1,35 @@
+"""`annzplus inspect`: what a catalogue holds, and a sample's config to edit."""
+
+import argparse
+
+from annzplus.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="FILE", help="a file, a Parquet folder or a glob"
+    )
+    parser.add_argument("--format", help="the files' format, if their content does not tell")
+    parser.add_argument("--hdu", help="which table of a FITS, VOTable or HDF5 file: number or name")
+    parser.add_argument(
+        "--columns", metavar="A,B,...", help="the names of a text file's columns, if it has none"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from annzplus.catalogue import advice, profile
+    from annzplus.catalogue.needs import describe
+    from annzplus.catalogue.reading import options_of
+
+    hdu, names = arguments.hdu, arguments.columns
+    source = {
+        "format": arguments.format,
+        "hdu": int(hdu) if hdu and hdu.isdecimal() else hdu,
+        "columns": [name.strip() for name in names.split(",")] if names else None,
+    }
+    where = describe(arguments.paths)
+    rows, seen, columns = profile.survey(arguments.paths, **options_of(source))
+    if not rows:
+        raise UserError(f"{where} has a header but no rows.")
+    print(*advice.describe(where, rows, seen, columns), "", sep="\n")
+    print(*advice.config(arguments.paths, source, columns), sep="\n")
