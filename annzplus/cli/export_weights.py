@@ -1,0 +1,21 @@
+"""`annzplus export`: a committee file as ANNz's weight files."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("committee", metavar="COMMITTEE.npz", type=Path, help="of the recipe annz or annz+")
+    add("folder", metavar="DIR", type=Path, help="gets <activation>.<seed>.wts for each member")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from annzplus.catalogue.sample import about
+    from annzplus.interop.annz.committees import export_weights, layout
+    from annzplus.model.committee import load
+
+    committee = load(arguments.committee)
+    with about(str(arguments.committee)):
+        paths = export_weights(committee, arguments.folder)
+    print(*(f"Wrote {path}" for path in paths), *layout(committee), sep="\n")

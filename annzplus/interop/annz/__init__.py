@@ -1,0 +1,1 @@
+"""ANNz's own files and commands."""
