@@ -22,12 +22,16 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class AnnzEstimator:
-    """Trained members, with the scaling of their inputs and outputs."""
+    """Trained members, with the scaling of their inputs and outputs.
+
+    `bounds` is the (outputs, 2) range that each member's outputs are held to.
+    """
 
     features: Features
     centre: Array
     spread: Array
     committee: list[Member]
+    bounds: Array
 
     def estimate(self, measurements: Measurements) -> Estimates:
         outputs, noise = self._evaluate(measurements)
@@ -66,7 +70,7 @@ class AnnzEstimator:
         noise = np.zeros(outputs.shape[1:])
         size = min(member.network.block_rows for member in self.committee)
         size = TILE * -(-size // (4 * TILE))
-        # Double precision, as AVX2's single-precision kernel rounds a row by its place in the block.
+        # In single precision, the AVX2 kernel rounds a row by its place in the block.
         networks = dict.fromkeys(member.network for member in self.committee)
         blocks = {network: Block(network, size, np.float64) for network in networks}
         layers = [member.network.layers(member.weights) for member in self.committee]
@@ -85,4 +89,5 @@ class AnnzEstimator:
                 noise[:, rows] += (slope[:, :count] * error) ** 2
         outputs *= self.spread[:, None]
         outputs += self.centre[:, None]
+        outputs.clip(self.bounds[:, :1], self.bounds[:, 1:], out=outputs)
         return outputs, noise * (self.spread[:, None] / n_members) ** 2

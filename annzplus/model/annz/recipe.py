@@ -17,6 +17,9 @@ from annzplus.nn.squared_error import SquaredError
 if TYPE_CHECKING:
     from annzplus.config.models import AnnzRecipe
 
+# How far past the labelled rows' range a member's output may go, as a share of that range.
+EXTRAPOLATION = 0.05
+
 
 def plan(labelled: Labelled, settings: "AnnzRecipe", target: Measurements | None) -> Arrays:
     """Nothing is decided before these networks train."""
@@ -72,12 +75,17 @@ def combine(
     network = network_for(labelled, settings)
     kept = [Member(network, member["weights"]) for member in members if not member["diverged"]]
     notes = np.array(describe(labelled.measurements), dtype=str)
-    return {**pack(*scaling(labelled), kept), "notes": notes}
+    # One broken magnitude can send a network with an unbounded activation to any redshift.
+    low, high = labelled.targets.min(axis=1), labelled.targets.max(axis=1)
+    margin = EXTRAPOLATION * (high - low)
+    bounds = np.stack([low - margin, high + margin], axis=1)
+    return {**pack(*scaling(labelled), kept), "bounds": bounds, "notes": notes}
 
 
 def pack(features: Features, centre: Array, spread: Array, members: list[Member]) -> Arrays:
     """A committee's state. Its members may differ in their hidden layers."""
     state = {**asdict(features), "output_centre": centre, "output_spread": spread}
+    state["bounds"] = np.tile([-np.inf, np.inf], (len(centre), 1))
     state["activations"] = np.array([member.network.activation for member in members], dtype=str)
     for index, member in enumerate(members):
         state[f"sizes_{index}"] = np.array(member.network.sizes)
@@ -90,5 +98,5 @@ def estimator(state: Arrays) -> AnnzEstimator:
         Member(Network(tuple(state[f"sizes_{i}"].tolist()), str(name)), state[f"weights_{i}"])
         for i, name in enumerate(state["activations"])
     ]
-    features = Features.from_arrays(state)
-    return AnnzEstimator(features, state["output_centre"], state["output_spread"], members)
+    centre, spread = state["output_centre"], state["output_spread"]
+    return AnnzEstimator(Features.from_arrays(state), centre, spread, members, state["bounds"])
