@@ -15,11 +15,11 @@ class External(Section):
 
     column: str
     """Their column: in the sample itself, or in the catalogue under `join`."""
-    samples: Strings = []
+    samples: Strings = Field(default=[])
     """The samples to compare them on. By default, every sample."""
     join: Join | None = None
     """Their catalogue, matched by `id`, or to the sample's `position` within `radius`."""
-    missing: list[float] = []
+    missing: list[float] = Field(default=[])
     """Values that mean no redshift, besides nulls and all that lies outside -0.9 to 30."""
 
 
@@ -28,11 +28,11 @@ class Experiment(Section):
 
     models: Annotated[Strings, Field(min_length=1)]
     """The models to train again."""
-    inputs: Strings = []
+    inputs: Strings = Field(default=[])
     """Further inputs to try. The copy is named `<sample>+inputs`."""
-    outputs: Strings = []
+    outputs: Strings = Field(default=[])
     """Further outputs to learn. The copy is named `<sample>+outputs`."""
-    rows: list[Annotated[int, Field(ge=20)]] = []
+    rows: list[Annotated[int, Field(ge=20)]] = Field(default=[])
     """Smaller numbers of train and valid rows to try. A copy is named `<sample>+rows-200`."""
     bright: str | None = None
     """A cut, such as `r < 18.5`, that only the train and valid rows meet, in `<sample>+bright`."""
@@ -58,11 +58,11 @@ class StudySettings(Section):
 
     rank_by: Literal["sigma_68", "sigma_rms", "nmad", "rms", "outliers"] = "sigma_68"
     """The metric that ranks the models, on the validation rows."""
-    classical: list[Literal["polynomial", "kd_tree"]] = []
+    classical: list[Literal["polynomial", "kd_tree"]] = Field(default=[])
     """The older fits to compare with: one quadratic in the magnitudes, or one per colour cell."""
-    external: dict[Name, External] = {}
+    external: dict[Name, External] = Field(default={})
     """Other people's photometric redshifts to compare with."""
-    experiments: dict[Name, Experiment] = {}
+    experiments: dict[Name, Experiment] = Field(default={})
     """For a sample, the changes to its inputs, outputs and training rows to try."""
 
     def variants(self) -> dict[str, Variant]:
@@ -106,10 +106,10 @@ class StudySettings(Section):
                 yield f"{name!r} names two things that the report compares: rename one"
         for name, external in self.external.items():
             yield from _unknown(f"external.{name}.samples", external.samples, samples)
-            for sample in (external.samples or samples) if external.join else ():
+            for named in (external.samples or samples) if external.join else ():
                 key = "id" if external.join and external.join.id else "position"
-                if not getattr(samples[sample], key):
-                    yield f"external.{name}: its `join` needs sample {sample!r} to have `{key}`"
+                if not getattr(samples[named], key):
+                    yield f"external.{name}: its `join` needs sample {named!r} to have `{key}`"
         yield from _unknown("experiments", self.experiments, samples)
         for base, plan in self.experiments.items():
             yield from _unknown(f"experiments.{base}.models", plan.models, models)

@@ -80,7 +80,7 @@ def _invert(shares: Array, knots: Array, share: float) -> Array:
 
 
 def _knots(values: Array) -> Array:
-    return np.sort(values)[np.linspace(0, len(values) - 1, KNOTS).astype(int)]
+    return np.sort(values).take(np.linspace(0, len(values) - 1, KNOTS).astype(int))
 
 
 def _read(shares: Array, knots: Array, at: Array) -> Array:

@@ -24,7 +24,7 @@ def scaled_errors(z_phot: Array, z_spec: Array) -> Array:
 def quantiles(values: Array, shares: Sequence[float], weight: Array | None = None) -> Array:
     """Quantiles that are NumPy's own where the weights, all positive, are equal."""
     if weight is None or len(values) == 1:
-        return np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values))
+        return np.asarray(np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values)))
     order = np.argsort(values, kind="stable")
     middles = np.cumsum(weight[order]) - weight[order] / 2
     return np.interp(shares, (middles - middles[0]) / np.ptp(middles), values[order])

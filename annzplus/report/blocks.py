@@ -1,0 +1,100 @@
+"""What a page is made of. All text is plain, and is escaped wherever it is written.
+
+In titles, captions, labels and prose, though never in a table's cells, `σ_{68}` is a subscript.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from annzplus.evaluation.bootstrap import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Cell = str | int | float | Interval | None
+Panel = Callable[["Axes"], object]
+
+
+class Column(NamedTuple):
+    """A column of a table: its name in the CSV file, its heading, and the format of its numbers.
+
+    In a `gain` column, an interval that is clear of zero is marked as better or worse.
+    """
+
+    name: str
+    heading: str
+    format: str = ",.0f"
+    gain: bool = False
+
+
+METRICS = {
+    column.name: column
+    for column in (
+        Column("sigma_rms", "σ_{RMS}", ".4f"),
+        Column("sigma_68", "σ_{68}", ".4f"),
+        Column("outliers", "Outliers (%)", ".2f"),
+        Column("bias", "Bias", "+.4f"),
+        Column("nmad", "NMAD", ".4f"),
+        Column("rms", "Unscaled rms", ".4f"),
+        Column("cde_loss", "CDE loss", ".2f"),
+        Column("crps", "CRPS", ".4f"),
+        Column("pit_ks", "PIT KS distance", ".3f"),
+        Column("pit_tails", "PIT tails (%)", ".2f"),
+        Column("coverage_68", "In 68% interval (%)", ".1f"),
+        Column("coverage_95", "In 95% interval (%)", ".1f"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Worry:
+    """A warning, which goes to the top of the page: under the answer for `sample`, if given."""
+
+    text: str
+    sample: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sortable table, also written as tables/<name>.csv and .tex. It may start folded."""
+
+    name: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Panels in rows of `columns`, under one legend, also written as figures/<name>.pdf.
+
+    `size` is the width and height of one panel's axes, and `margin` the room to the left of each,
+    in inches.
+    """
+
+    name: str
+    caption: str
+    panels: Sequence[Panel]
+    columns: int = 3
+    size: tuple[float, float] = (2.6, 1.9)
+    margin: float = 0.8
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what stands under it. One with nothing to show is left out."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Text | Worry | Table | Figure | Section

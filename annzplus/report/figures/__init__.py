@@ -1,0 +1,1 @@
+"""The figures of the report. Each function draws on the Matplotlib `Axes` that it is given."""

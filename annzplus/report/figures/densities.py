@@ -1,0 +1,50 @@
+"""Figures of redshift densities."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from annzplus.model.estimates import Array
+from annzplus.report.style import PALE, guide, label, series
+
+
+def pit_histogram(ax: Axes, pits: Mapping[str, Array]) -> None:
+    """Each model's PIT values. Calibrated densities are flat, and too narrow ones make a U."""
+    for index, (name, pit) in enumerate(pits.items()):
+        counts, edges = np.histogram(np.asarray(pit).clip(0, 1), 20, (0, 1))
+        look = series(index, name, marker=False)
+        del look["marker"]
+        ax.stairs(20 * counts / max(counts.sum(), 1), edges, baseline=None, linewidth=1.3, **look)
+    guide(ax, 1)
+    ax.set(xlim=(0, 1), ylim=(0, None))
+    label(ax, "PIT: probability below z_{spec}", "Density")
+
+
+def stacked_densities(ax: Axes, stacks: Mapping[str, tuple[Array, Array]], z_spec: Array) -> None:
+    """Each model's (grid, mean density) over the histogram of the true redshifts."""
+    top = 1.05 * max(float(np.quantile(z_spec, 0.999)), 0.01)
+    counts, edges = np.histogram(z_spec, 40, (0, top))
+    ax.stairs(counts / (len(z_spec) * edges[1]), edges, fill=True, color=PALE, label="true n(z)")
+    for index, (name, (grid, density)) in enumerate(stacks.items()):
+        ax.plot(grid, density, **series(index, name, marker=False))
+    ax.set_xlim(0, top)
+    label(ax, "Redshift", "n(z)")
+
+
+def galaxy_densities(
+    ax: Axes, densities: Mapping[str, tuple[Array, Array]], z_spec: float, title: str = ""
+) -> None:
+    """One galaxy's (grid, density) under each model, and its true redshift."""
+    reach, heights = [z_spec], []
+    for index, (name, (grid, density)) in enumerate(densities.items()):
+        ax.plot(grid, density, **series(index, name, marker=False))
+        if np.nansum(density) > 0:
+            heights.append(density.max())
+            reach.extend(grid[density > heights[-1] / 200][[0, -1]])
+    ax.axvline(z_spec, color="black", linewidth=0.9, label="true redshift")
+    room = 0.1 * float(np.ptp(reach)) or 0.05
+    ax.set_xlim(max(min(reach) - room, 0), max(*reach, 0) + room)
+    # A needle from one model must not flatten the rest.
+    ax.set_ylim(0, 1.05 * min(max(heights), 3 * heights[0]) if heights else 1)
+    label(ax, "Redshift", "p(z)", title)

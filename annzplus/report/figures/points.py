@@ -1,0 +1,126 @@
+"""Figures of point estimates and their errors."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from numpy.typing import ArrayLike
+
+from annzplus.evaluation.binned import Bin, best_shares
+from annzplus.evaluation.point import OUTLIER, point_metrics
+from annzplus.model.estimates import Array
+from annzplus.report.blocks import METRICS
+from annzplus.report.style import COLOURS, GREY, guide, label, series, typeset
+from annzplus.report.tables import number
+
+IDEALS = {"bias": 0, "coverage_68": 68, "coverage_95": 95, "pit_tails": 0.2}
+
+
+def _span(truth: Array) -> tuple[float, float]:
+    """Limits that hold every true value, and reach zero where that wastes little room."""
+    low, high = (float(truth.min()), float(truth.max())) if len(truth) else (0.0, 1.0)
+    room = 0.05 * (high - low) or 0.1
+    return (0 if 0 <= low < high / 3 else low - room), high + room
+
+
+def estimate_against_truth(ax: Axes, estimate: ArrayLike, truth: ArrayLike) -> tuple[float, float]:
+    """Counts of rows by true and estimated value. Estimates off the scale lie at its edge.
+
+    Returns the limits of both axes. They and the colour scale follow from the true values alone,
+    so panels of the same rows can be compared.
+    """
+    estimate, truth = np.asarray(estimate, float), np.asarray(truth, float)
+    low, high = span = _span(truth[np.isfinite(truth)])
+    known = np.isfinite(estimate) & np.isfinite(truth)
+    cells = int(np.clip(1.5 * np.sqrt(len(truth)), 60, 160))
+    counts = np.histogram2d(estimate[known].clip(*span), truth[known], cells, [span, span])[0]
+    fullest = max(10, np.histogram(truth, cells, span)[0].max() / 3)
+    image = ax.imshow(
+        np.ma.masked_equal(counts, 0),
+        cmap="viridis",
+        norm=LogNorm(1, fullest, clip=True),
+        extent=(*span, *span),
+        origin="lower",
+        interpolation="none",
+        aspect="auto",
+    )
+    ax.plot(span, span, color=GREY, linewidth=0.6)
+    # A key of swatches: a colour bar is a second axes, and costs as much as the panel.
+    for power in range(int(np.log10(fullest)) + 1):
+        height, colour = 0.05 + 0.06 * power, image.cmap(np.log(10**power) / np.log(fullest))
+        ax.plot(0.96, height, "s", color=colour, markersize=6, transform=ax.transAxes)
+        count = f"{10**power:,}" + (" per cell" if power == 0 else "")
+        ax.text(0.93, height, count, size=7, ha="right", va="center", transform=ax.transAxes)
+    ax.set(xlim=(low, high), ylim=(low, high))
+    return span
+
+
+def photoz_against_specz(ax: Axes, z_phot: ArrayLike, z_spec: ArrayLike, title: str = "") -> None:
+    """z_phot against z_spec, with the outlier limits and the three metrics of the ANNz+ paper."""
+    span = np.array(estimate_against_truth(ax, z_phot, z_spec))
+    for sign in (-1, 1):
+        ax.plot(span, span + sign * OUTLIER * (1 + span), "--", color=COLOURS[1], linewidth=0.7)
+    found = point_metrics(np.asarray(z_phot), np.asarray(z_spec))
+    lines = [f"{METRICS[name].heading} {number(found[name], '.4f')}" for name in list(found)[:2]]
+    for index, line in enumerate([*lines, f"outliers {number(found['outliers'], '.2f')}%"]):
+        backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
+        ax.text(
+            0.03, 0.94 - 0.065 * index, typeset(line), size=8, transform=ax.transAxes, bbox=backing
+        )
+    label(ax, "z_{spec}", "z_{phot}", title)
+
+
+def metric_in_bins(ax: Axes, bins: Mapping[str, Sequence[Bin]], metric: str, along: str) -> None:
+    """A metric and its interval along a quantity, from `point_bins` or `density_bins`."""
+    for index, (name, found) in enumerate(bins.items()):
+        x = [one.median for one in found]
+        value, low, high = np.reshape([one.metrics[metric] for one in found], (-1, 3)).T
+        look = series(index, name)
+        ax.fill_between(x, low, high, color=look["color"], alpha=0.13, linewidth=0)
+        ax.plot(x, value, **look)
+    if metric in IDEALS:
+        guide(ax, IDEALS[metric])
+    label(ax, along, METRICS[metric].heading)
+
+
+def metric_against_share(
+    ax: Axes, models: Mapping[str, tuple[Array, Array]], z_spec: Array, metric: str = "sigma_68"
+) -> None:
+    """A metric of the galaxies that a cut keeps, from each model's (quality, z_phot)."""
+    for index, (name, (quality, z_phot)) in enumerate(models.items()):
+        shares = best_shares(np.asarray(quality), np.asarray(z_phot), np.asarray(z_spec))
+        ax.plot(list(shares), [found[metric] for found in shares.values()], **series(index, name))
+    ax.set_ylim(bottom=0)
+    label(ax, "Share kept (%)", METRICS[metric].heading)
+
+
+def error_bars(ax: Axes, z_phot: Array, z_err: Array, z_spec: Array, title: str = "") -> None:
+    """200 galaxies drawn at random, with their stated errors (Collister & Lahav 2004, fig. 3)."""
+    z_phot, z_err, z_spec = np.asarray(z_phot), np.asarray(z_err), np.asarray(z_spec)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(z_phot)))[:200]
+    span = _span(z_spec[rows])
+    ax.errorbar(
+        z_spec[rows], z_phot[rows], z_err[rows], fmt="o", color=COLOURS[0], ms=1.8, elinewidth=0.6
+    )
+    ax.plot(span, span, color=GREY, linewidth=0.6)
+    ax.set(xlim=span, ylim=span)
+    label(ax, "z_{spec}", "z_{phot}", title)
+
+
+def stated_against_real(
+    ax: Axes, errors: Mapping[str, Array], residual: Array, title: str = ""
+) -> None:
+    """The real rms of z_phot − z_spec in bins of each stated error; honest ones lie on the line."""
+    for index, (name, error) in enumerate(errors.items()):
+        rows = np.flatnonzero(np.isfinite(residual) & (error > 0))
+        if len(rows):
+            parts = np.array_split(rows[np.argsort(error[rows])], np.clip(len(rows) // 50, 1, 10))
+            stated, real = (
+                [np.sqrt(np.mean(of[i] ** 2)) for i in parts] for of in (error, residual)
+            )
+            ax.plot(stated, real, **series(index, name))
+    top = 1.05 * max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot([0, top], [0, top], color=GREY, linewidth=0.6)
+    ax.set(xlim=(0, top), ylim=(0, top))
+    label(ax, "Stated error (rms in bin)", "Real rms of z_{phot} − z_{spec}", title)

@@ -1,0 +1,62 @@
+"""Figures of the data and of training."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
+
+from annzplus.evaluation.bootstrap import Interval
+from annzplus.model.estimates import Array
+from annzplus.report.blocks import METRICS
+from annzplus.report.style import COLOURS, label, series
+
+
+def histograms(ax: Axes, parts: Mapping[str, Array], quantity: str) -> None:
+    """The distribution of one quantity in each part of a sample, such as its splits."""
+    known = {name: np.asarray(values)[np.isfinite(values)] for name, values in parts.items()}
+    edges = np.histogram_bin_edges(np.concatenate(list(known.values())), 40)
+    for index, (name, values) in enumerate(known.items()):
+        look = series(index, name, marker=False)
+        del look["marker"]
+        ax.stairs(np.histogram(values, edges)[0], edges, linewidth=1.2, **look)
+    label(ax, quantity, "Galaxies per bin")
+
+
+def training_curves(ax: Axes, curves: Mapping[int, Array], title: str = "") -> None:
+    """Each member's (checks, 3) curve of iteration, training loss and held-out loss."""
+    settled = []
+    for curve in curves.values():
+        curve = curve[np.isfinite(curve).all(axis=1)]
+        if not len(curve):
+            continue
+        step, train, valid = curve.T
+        ax.plot(step, train, "--", color=COLOURS[0], linewidth=0.7, label="training rows")
+        ax.plot(step, valid, color=COLOURS[1], linewidth=0.8, label="held-out rows")
+        lowest = valid.argmin()
+        ax.plot(step[lowest], valid[lowest], "o", color="black", label="lowest held-out loss")
+        settled.append(curve[len(curve) // 12 :, 1:].ravel())
+    if settled:
+        # The first few losses are far above the rest, and would squash them flat.
+        losses = np.concatenate(settled)
+        low, high = losses.min(), np.quantile(losses, 0.98)
+        room = (high - low) or 1
+        ax.set_ylim(low - 0.08 * room, high + 0.4 * room)
+    label(ax, "Iteration", "Loss", title)
+
+
+def metric_against_rows(
+    ax: Axes, curves: Mapping[str, Mapping[int, Interval]], metric: str
+) -> None:
+    """Each model's metric and its interval against the number of rows that it learnt from."""
+    for index, (name, curve) in enumerate(curves.items()):
+        rows = sorted(curve)
+        value, low, high = np.array([curve[size] for size in rows]).T
+        look = series(index, name)
+        ax.fill_between(rows, low, high, color=look["color"], alpha=0.13, linewidth=0)
+        ax.plot(rows, value, **look)
+    ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.xaxis.set_minor_formatter("")
+    label(ax, "Train and valid rows", METRICS[metric].heading)

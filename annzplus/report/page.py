@@ -1,0 +1,146 @@
+"""The report: one page that needs no other file, and its figures and tables for a paper."""
+
+import base64
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+import annzplus
+from annzplus.evaluation.bootstrap import Interval
+from annzplus.files import whole, write_text
+from annzplus.report import tables
+from annzplus.report.blocks import METRICS, Block, Cell, Figure, Section, Table, Worry
+from annzplus.report.drawing import render
+from annzplus.report.results import Run
+from annzplus.report.sections import across, answer, definitions, sample
+
+# What follows the answer, in order.
+SECTIONS: list[Callable[[Run], Iterable[Section]]] = [
+    sample.sections,
+    across.sections,
+    definitions.sections,
+]
+# Lists what the last report wrote, so that the next removes those files and none of the user's.
+LEDGER = ".report-files"
+
+
+@dataclass
+class Exports:
+    """Writes figures and tables beside the page, each under a name that is safe and its own."""
+
+    folder: Path
+    written: list[str] = field(default_factory=list)
+    _taken: set[str] = field(default_factory=set)
+
+    def _claim(self, kind: str, block: Figure | Table, *suffixes: str) -> list[str]:
+        wanted = re.sub(r"[^\w+-]+", "_", block.name).encode()[:200].decode(errors="ignore")
+        stem, copy = f"{kind}/{wanted}", 1
+        while stem.casefold() in self._taken:
+            stem = f"{kind}/{wanted}-{(copy := copy + 1)}"
+        self._taken.add(stem.casefold())
+        names = [stem + suffix for suffix in suffixes]
+        self.written += names
+        with open(self.folder / LEDGER, "a", encoding="utf-8") as ledger:
+            ledger.writelines(f"{name}\n" for name in names)
+        return names
+
+    def figure(self, figure: Figure) -> tuple[str, str]:
+        """Write the PDF. Gives its path, and the image for the page."""
+        (name,) = self._claim("figures", figure, ".pdf")
+        svg, pdf = render(figure)
+        with whole(self.folder / name) as temporary:
+            temporary.write_bytes(pdf)
+        return name, "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+    def table(self, table: Table) -> list[str]:
+        """Write the CSV and the LaTeX, and give their paths."""
+        names = self._claim("tables", table, ".csv", ".tex")
+        for name, text in zip(names, (tables.to_csv, tables.to_latex), strict=True):
+            write_text(self.folder / name, text(table))
+        return names
+
+    def finish(self) -> None:
+        """Remove what an earlier report left."""
+        ledger = self.folder / LEDGER
+        earlier = set(ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else ())
+        for path in [*self.folder.glob("figures/*"), *self.folder.glob("tables/*")]:
+            if (name := f"{path.parent.name}/{path.name}") in earlier and name not in self.written:
+                # Where case is ignored, an old name can be a new file's.
+                twins = (self.folder / new for new in self.written if new.lower() == name.lower())
+                if not any(map(path.samefile, twins)):
+                    path.unlink()
+        write_text(ledger, "".join(f"{name}\n" for name in self.written))
+
+
+def _walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Section):
+            yield from _walk(block.blocks)
+
+
+def _pruned(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks that have something to show in place."""
+    kept: list[Block] = []
+    for block in blocks:
+        match block:
+            case Section(title, inner):
+                if shown := _pruned(inner):
+                    kept.append(Section(title, shown))
+            case Worry() | Table(rows=[]) | Figure(panels=[]):
+                pass
+            case _:
+                kept.append(block)
+    return kept
+
+
+def _subscripted(text: str) -> Markup:
+    return Markup(tables.SUBSCRIPT.sub(r"<sub>\1</sub>", str(escape(text))))
+
+
+def _verdict(cell: Cell) -> str:
+    if not isinstance(cell, Interval):
+        return ""
+    return "better" if cell.low > 0 else "worse" if cell.high < 0 else ""
+
+
+def write_report(run: Run, page: Path) -> None:
+    """Write the page, and `figures/` and `tables/` beside it."""
+    sections = [section for make in SECTIONS for section in make(run)]
+    worries = defaultdict(list)
+    for block in _walk(sections):
+        if isinstance(block, Worry):
+            worries[block.sample].append(block.text)
+    environment = Environment(
+        loader=PackageLoader("annzplus.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "set": _subscripted,
+        "kind": lambda block: type(block).__name__,
+        "verdict": _verdict,
+        "shown": tables.shown,
+        "textual": tables.textual,
+        "number": lambda cell: cell.value if isinstance(cell, Interval) else cell,
+    }
+    page.parent.mkdir(parents=True, exist_ok=True)
+    exports = Exports(page.parent)
+    answers = answer.answers(run, worries)
+    html = environment.get_template("page.html").render(
+        answers=answers,
+        worries=[text for texts in worries.values() for text in texts],
+        sections=_pruned(sections),
+        exports=exports,
+        metrics=METRICS,
+        version=annzplus.__version__,
+    )
+    exports.finish()
+    write_text(page, html)

@@ -1,0 +1,224 @@
+"""A run's results, read from its output folder as the sections ask for them."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.config.root import Config
+from annzplus.config.samples import Sample
+from annzplus.evaluation import bootstrap
+from annzplus.evaluation.binned import Bin, point_bins
+from annzplus.evaluation.bootstrap import UNKNOWN, Interval
+from annzplus.evaluation.point import POINT_METRICS, point_metrics
+from annzplus.evaluation.scored import Scored
+from annzplus.files import load_arrays
+from annzplus.model.estimates import Array
+from annzplus.model.labelled import Labelled
+from annzplus.report.model_results import ModelResults
+from annzplus.report.tables import csv_text
+
+MOST_FEATURED = 6
+
+
+class Rival(NamedTuple):
+    """An estimator that is not one of the models: its redshifts on the scored rows."""
+
+    z_phot: Array
+    note: str
+
+
+def magnitudes(measurements: Measurements, band: int) -> Array:
+    """A band's magnitudes, NaN where it has none. Those of fluxes have no zero point."""
+    value: Array = measurements.value[band].copy()
+    return (
+        -2.5 * np.log10(np.where(value > 0, value, np.nan))
+        if measurements.kind == "flux"
+        else value
+    )
+
+
+def reference_band(bands: list[str], measurements: Measurements) -> int:
+    """The i or r band, if nearly as complete as any, or else such a band near the middle."""
+    counts = (measurements.state == MEASURED).sum(axis=1)
+    names = [band.lower().removeprefix("mag_").rpartition("_")[2] for band in bands]
+    return min(
+        np.flatnonzero(counts >= 0.95 * counts.max()).tolist(),
+        key=lambda band: (names[band] != "i", names[band] != "r", abs(band - len(bands) / 2)),
+    )
+
+
+@dataclass(eq=False)
+class SampleResults:
+    """A sample's truth and its models' results. Arrays are over the scored rows."""
+
+    name: str
+    run: "Run"
+    _replicates: dict[ModelResults, dict[str, Array]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        config = self.run.config
+        self.config: Sample = config.samples[self.name]
+        self.folder, self.rank_by = self.run.output / "samples" / self.name, config.rank_by
+        self.summary: dict[str, Any] = json.loads((self.folder / "summary.json").read_bytes())
+        self.models = {
+            name: ModelResults(name, self.run.output / "models" / self.name / name, config)
+            for name in config.models_of(self.name)
+        }
+        scored, labelled = self.scored(), Labelled.load(self.folder / "labelled.npz")
+        self.z_spec, self.comparable, self.tested = (
+            scored.redshift,
+            scored.comparable,
+            scored.tested,
+        )
+        self.scored_on = "test rows" if self.tested else "out-of-fold rows"
+        self.outputs = dict(zip(self.config.outputs, scored.outputs, strict=True))
+        self.labelled = int((~labelled.simulated).sum())
+        band = reference_band(list(self.config.bands), labelled.measurements)
+        name = list(self.config.bands)[band]
+        flux = self.config.photometry == "flux"
+        self.magnitude_name = f"−2.5 log({name} flux)" if flux else f"{name} magnitude"
+        self.magnitude = magnitudes(scored.measurements, band)
+        both = np.array([magnitudes(labelled.measurements, band), labelled.redshift])
+        # Each split's magnitudes and redshifts.
+        self.splits = {
+            "train": both[:, ~labelled.valid & ~labelled.simulated],
+            "valid": both[:, labelled.valid],
+        }
+        if self.tested:
+            self.splits["test"] = np.array([self.magnitude, self.z_spec])
+        if labelled.simulated.any():
+            self.splits["simulated"] = both[:, labelled.simulated]
+
+    def scored(self) -> Scored:
+        return Scored.load(self.folder / "scored.npz")
+
+    def test_table(self) -> Any:
+        """The test split, as an Arrow table."""
+        from annzplus.catalogue.reading import read
+
+        return read(self.folder / "test.parquet")
+
+    @cached_property
+    def validation(self) -> dict[str, float]:
+        """The metric that ranks the models that gave redshifts, on the valid rows they all have."""
+        working = [model for model in self.models.values() if model.counts["rows"]]
+        rows = np.logical_and.reduce([np.isfinite(model.validation) for model in working])
+        z_spec = self.splits["valid"][1]
+        return {
+            model.name: point_metrics(model.validation[rows], z_spec[rows])[self.rank_by]
+            for model in working
+        }
+
+    @cached_property
+    def ranked(self) -> list[ModelResults]:
+        """The models that gave redshifts, best first. The test rows have no say in this."""
+        return [
+            self.models[name] for name in sorted(self.validation, key=self.validation.__getitem__)
+        ]
+
+    @cached_property
+    def baseline(self) -> ModelResults | None:
+        return next((one for one in self.ranked if one.name == self.run.config.baseline), None)
+
+    @property
+    def reference(self) -> ModelResults | None:
+        """What gains are relative to: the baseline or, without one, the best model."""
+        return self.baseline or next(iter(self.ranked), None)
+
+    @cached_property
+    def featured(self) -> list[ModelResults]:
+        """The models in figures: the best, the baseline, those named, and each sweep's best."""
+        leaders = {model.sweep or model: model for model in reversed(self.ranked)}.values()
+        wanted = [*self.ranked[:1], self.baseline, *(one for one in self.ranked if one in leaders)]
+        chosen = [model for model in dict.fromkeys(wanted) if model][:MOST_FEATURED]
+        return [model for model in self.ranked if model in chosen]
+
+    @cached_property
+    def common(self) -> Array:
+        """The rows that every ranked model estimates, so that none gains by refusing hard ones."""
+        rows: Array = np.logical_and.reduce([np.isfinite(model.z_phot) for model in self.ranked])
+        return rows
+
+    def replicates(self, model: ModelResults) -> dict[str, Array]:
+        """A model's bootstrap replicates on the common rows, paired with every other model's."""
+        if model not in self._replicates:
+            rows = self.common
+            self._replicates[model] = bootstrap.replicates(model.z_phot[rows], self.z_spec[rows])
+        return self._replicates[model]
+
+    def gains(self, model: ModelResults, other: ModelResults | None) -> dict[str, Interval]:
+        """By how many per cent each of a model's point metrics is lower than another's."""
+        if not other or other is model or not (model.counts["rows"] and other.counts["rows"]):
+            return dict.fromkeys(POINT_METRICS, UNKNOWN)
+        ours, theirs = self.replicates(model), self.replicates(other)
+        return {name: bootstrap.improvement(ours[name], theirs[name]) for name in ours}
+
+    @cached_property
+    def point_bins(self) -> dict[str, dict[str, list[Bin]]]:
+        """The featured models' point metrics in bins, by the quantity that they lie along."""
+        return {
+            along: {one.name: point_bins(values, one.z_phot, self.z_spec) for one in self.featured}
+            for along, values in {
+                "z_{spec}": self.z_spec,
+                self.magnitude_name: self.magnitude,
+            }.items()
+        }
+
+    @cached_property
+    def rivals(self) -> dict[str, Rival]:
+        config = self.run.config
+        found = {}
+        for name in config.rivals(self.name):
+            kind = "external" if name in config.external else "classical"
+            arrays = load_arrays(self.folder / kind / f"{name}.npz")
+            found[name] = Rival(arrays["z_phot"], str(arrays["note"]))
+        return found
+
+    def sizes(self, model: ModelResults) -> list[int]:
+        inputs = len(self.config.bands) + len(self.config.inputs)
+        return [inputs, *model.hidden, 1 + len(self.config.outputs)]
+
+    def network(self, model: ModelResults) -> str:
+        """A model's network in the papers' notation, with `10×8` for a long run of equal layers."""
+        first, *hidden, last = map(str, self.sizes(model))
+        if len(hidden) > 2 and len(set(hidden)) == 1:
+            hidden = [f"{hidden[0]}×{len(hidden)}"]
+        if model.settings.recipe == "mixture":
+            return " ".join(["mixture", ":".join(hidden)]).strip()
+        return f"{':'.join([first, *hidden, last])} {model.activation}"
+
+    def same_galaxies(self, other: "SampleResults") -> bool:
+        """Whether two samples are scored on the same rows, judged by their true redshifts."""
+        return np.array_equal(self.z_spec, other.z_spec)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The config of a finished run, and the folder that holds its results."""
+
+    config: Config
+    output: Path
+
+    @cached_property
+    def samples(self) -> dict[str, SampleResults]:
+        return {name: SampleResults(name, self) for name in self.config.samples}
+
+    @property
+    def own_samples(self) -> list[SampleResults]:
+        """The samples that the user named, without the copies that experiments made."""
+        return [one for name, one in self.samples.items() if name not in self.config.variants()]
+
+    def metrics_csv(self) -> str:
+        """A row per sample and model, with all that its metrics.json holds."""
+        rows = [
+            {"sample": sample.name, "model": model.name, **model.metrics}
+            for sample in self.samples.values()
+            for model in sample.models.values()
+        ]
+        names = list(rows[0]) if rows else ["sample", "model", *POINT_METRICS]
+        return csv_text([names, *(list(row.values()) for row in rows)])

@@ -1,0 +1,71 @@
+"""The top of the page: for each sample, which model is best and by how much."""
+
+import math
+from collections.abc import Iterator, MutableMapping
+from typing import NamedTuple
+
+from annzplus.evaluation.bootstrap import Interval
+from annzplus.report.model_results import ModelResults
+from annzplus.report.results import Run, SampleResults
+from annzplus.report.sections.common import HEADLINE, counted, difference, heading, listing
+
+SHOWN = (*HEADLINE, "bias", "coverage_68")
+
+
+class Answer(NamedTuple):
+    sample: str
+    headline: str
+    scores: dict[str, Interval]
+    paragraphs: list[str]
+    worries: list[str]
+
+
+def answers(run: Run, worries: MutableMapping[str | None, list[str]]) -> list[Answer]:
+    """An answer per sample, which takes that sample's entry out of `worries`."""
+    return [_answer(sample, worries.pop(sample.name, [])) for sample in run.own_samples]
+
+
+def _answer(sample: SampleResults, worries: list[str]) -> Answer:
+    if not sample.ranked:
+        return Answer(sample.name, f"{sample.name}: no model gave redshifts", {}, [], worries)
+    best, *others = sample.ranked
+    headline = f"{sample.name}: {best.name}"
+    if others:
+        clear = sample.gains(best, others[0])[sample.rank_by].low > 0
+        headline += " is best" if clear else " ranks first, but has no clear lead"
+    scores = {name: best.scores[name] for name in SHOWN}
+    return Answer(sample.name, headline, scores, list(_paragraphs(sample)), worries)
+
+
+def _paragraphs(sample: SampleResults) -> Iterator[str]:
+    best, *others = sample.ranked
+    rows = f"These scores are on {counted(best.counts['rows'], 'test row')}, which decided nothing."
+    if not sample.tested:
+        rows = (
+            f"There are no test rows, so these scores are out-of-fold: on {best.counts['rows']:,} "
+            "labelled rows, each estimated only by members that were not fitted to it."
+        )
+    if not others:
+        yield rows
+        return
+    metric = heading(sample.rank_by)
+    yield f"Of {len(sample.ranked)} models, it has the lowest {metric} on the valid rows. {rows}"
+    if sample.baseline and sample.baseline is not best:
+        role = "the baseline" + (" and runner-up" if sample.baseline is others[0] else "")
+        yield _against(sample, role, sample.baseline)
+    if sample.baseline is not others[0]:
+        yield _against(sample, "the runner-up", others[0])
+    level = [one.name for one in others if not sample.gains(best, one)[sample.rank_by].low > 0]
+    if level:
+        yield f"In {metric} it is not clearly ahead of {listing(level)}."
+
+
+def _against(sample: SampleResults, role: str, other: ModelResults) -> str:
+    gains = sample.gains(sample.ranked[0], other)
+    metrics = dict.fromkeys((sample.rank_by, *HEADLINE))
+    parts = [
+        f"its {heading(name)} is {difference(gains[name])}"
+        for name in metrics
+        if math.isfinite(gains[name].value)
+    ]
+    return f"Against {role}, {other.name}, {listing(parts) or 'it scores no differently'}."

@@ -1,0 +1,99 @@
+"""What was read, what each cut removed, and how the rows are distributed."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from annzplus.catalogue.needs import describe
+from annzplus.report.blocks import Block, Cell, Column, Figure, Table, Text, Worry
+from annzplus.report.figures.samples import histograms
+from annzplus.report.results import SampleResults
+from annzplus.report.sections.common import counted, listing
+
+STAGES = {
+    "check": "all rows",
+    "cut": "all rows",
+    "train": "train and valid",
+    "rows": "train and valid",
+    "test": "test",
+}
+STATES = ("measured", "undetected", "unobserved", "unusable_errors")
+# Rows that leave without the user having asked are worth a warning from this share on.
+NOTABLE = 0.02
+
+
+def blocks(sample: SampleResults) -> Iterator[Block]:
+    summary = sample.summary
+    split = listing(f"{rows:,} {name}" for name, rows in summary["rows"].items())
+    read = f"{counted(summary['rows_read'], 'row')} of {describe(sample.config.path)}"
+    yield Text(f"The {read} gave {split} rows.")
+    if (join := summary["join"]) and sample.config.join:
+        yield Text(
+            f"They were joined to {describe(sample.config.join.path)} by {join['by']}: "
+            f"{join['matched']:,} were matched, {join['unmatched']:,} had no candidate, and "
+            f"{join['ambiguous']:,} were ambiguous."
+        )
+    if simulated := summary["simulated"]:
+        yield Text(f"{simulated['rows']:,} simulated rows were added to the train rows.")
+    columns = [Column("step", "Step"), Column("cut", "Cut"), Column("applies_to", "Applies to")]
+    columns += [Column("removed", "Removed"), Column("left", "Left")]
+    rows = [[step, *row] for step, row in enumerate(_removals(summary))]
+    yield Table(f"{sample.name}-cuts", "What each cut removed, in turn.", columns, rows)
+    yield from _gaps(sample)
+    yield from (Worry(text, sample.name) for text in _losses(summary))
+    panels = [
+        partial(histograms, parts={k: v[row] for k, v in sample.splits.items()}, quantity=quantity)
+        for row, quantity in enumerate((sample.magnitude_name, "z_{spec}"))
+    ]
+    caption = "The magnitudes and redshifts of each split."
+    yield Figure(f"{sample.name}-histograms", caption, panels, size=(4.36, 1.8))
+
+
+def _removals(summary: Mapping[str, Any]) -> Iterator[list[Cell]]:
+    yield ["rows read", "all rows", None, summary["rows_read"]]
+    if join := summary["join"]:
+        yield ["no sure match", "all rows", summary["rows_read"] - join["matched"], join["matched"]]
+    for cut in summary["cuts"]:
+        yield [cut["cut"], STAGES[cut["stage"]], cut["removed"], cut["left"]]
+    if simulated := summary["simulated"]:
+        yield ["rows read", "simulated", None, simulated["rows_read"]]
+        yield from ([c["cut"], "simulated", c["removed"], c["left"]] for c in simulated["cuts"])
+
+
+def _gaps(sample: SampleResults) -> Iterator[Block]:
+    bands = sample.summary["bands"]
+    if any(counts[state] for counts in bands.values() for state in STATES[1:]):
+        columns = [Column(state, state.replace("_", " ").capitalize()) for state in STATES]
+        yield Table(
+            f"{sample.name}-bands",
+            "The values of each band, in the rows that were kept.",
+            [Column("band", "Band"), *columns],
+            [[band, *(counts[state] for state in STATES)] for band, counts in bands.items()],
+        )
+    else:
+        yield Text("Every band is measured in every row that was kept.")
+    yield Table(
+        f"{sample.name}-placeholders",
+        "Values that cannot be measurements, and that the config does not list. They count as "
+        "unobserved.",
+        [Column("column", "Column"), Column("value", "Value"), Column("count", "Rows")],
+        [[one["column"], one["value"], one["count"]] for one in sample.summary["placeholders"]],
+    )
+
+
+def _losses(summary: Mapping[str, Any]) -> Iterator[str]:
+    read = summary["rows_read"]
+    if (join := summary["join"]) and join["ambiguous"] > NOTABLE * max(join["matched"], 1):
+        yield f"{join['ambiguous']:,} rows had more than one candidate in the join."
+    for cut in summary["cuts"]:
+        if cut["stage"] == "check" and cut["removed"] > NOTABLE * read:
+            yield f"{cut['removed']:,} of {read:,} rows were removed for a {cut['cut']}."
+        if cut["stage"] == "cut" and cut["removed"] > cut["left"]:
+            share = cut["removed"] / (cut["removed"] + cut["left"])
+            yield f"The cut {cut['cut'][:80]} removed {share:.0%} of the rows that reached it."
+    if found := summary["placeholders"]:
+        yield (
+            f"{counted(sum(one['count'] for one in found), 'value')} in "
+            f"{listing(dict.fromkeys(one['column'] for one in found))} looked like placeholders, "
+            "and counted as unobserved. If one means too faint, list it under `undetected`."
+        )

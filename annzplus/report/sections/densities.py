@@ -1,0 +1,114 @@
+"""How sharp and how honest the densities are."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from annzplus.evaluation.binned import best_shares, density_bins
+from annzplus.evaluation.density import DENSITY_METRICS, MOST_INTEGRATED
+from annzplus.evaluation.record import example_grid, example_rows
+from annzplus.model.estimates import Array
+from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Table
+from annzplus.report.figures import densities, points
+from annzplus.report.model_results import ModelResults
+from annzplus.report.results import SampleResults
+from annzplus.report.sections.accuracy import binned
+from annzplus.report.sections.common import HEADLINE, MODEL
+
+
+def blocks(sample: SampleResults) -> Iterator[Block]:
+    caption = (
+        f"Density metrics on the {sample.scored_on}. Lower is better for the first three. Honest "
+        "densities leave 0.2% in the PIT tails. The annz recipes' density is a Gaussian of width "
+        "z_{err}."
+    )
+    if len(sample.z_spec) > MOST_INTEGRATED:
+        caption += f" A mixture's CDE loss and CRPS are from {MOST_INTEGRATED:,} random rows."
+    yield Table(
+        f"{sample.name}-densities",
+        caption,
+        [MODEL, *(METRICS[name] for name in DENSITY_METRICS)],
+        [[one.name, *(one.scores[name] for name in DENSITY_METRICS)] for one in sample.ranked],
+        folded=len(sample.ranked) > len(sample.featured),
+    )
+    found = {model.name: model.evaluation for model in sample.featured}
+    pits = {name: one.columns["pit"] for name, one in found.items()}
+    stacks = {name: (one.grid, one.stacked) for name, one in found.items()}
+    yield Figure(
+        f"{sample.name}-pit-nz",
+        "Left: where the true redshift falls within each density. Honest densities give a flat "
+        "line, and too narrow ones a U. Right: the stacked densities against the true n(z).",
+        [
+            partial(densities.pit_histogram, pits=pits),
+            partial(densities.stacked_densities, stacks=stacks, z_spec=sample.z_spec),
+        ],
+        size=(4.36, 2.0),
+    )
+    yield from _by_bin(sample)
+    yield from _quality_cut(sample)
+    grid = example_grid(sample.z_spec)
+    yield Figure(
+        f"{sample.name}-galaxies",
+        "The densities of a few galaxies, taken at even steps of rank in true redshift.",
+        [
+            partial(
+                densities.galaxy_densities,
+                densities={name: (grid, one.examples[place]) for name, one in found.items()},
+                z_spec=float(sample.z_spec[row]),
+                title=f"{sample.magnitude_name} {sample.magnitude[row]:.1f}",
+            )
+            for place, row in enumerate(example_rows(sample.z_spec, sample.comparable))
+        ],
+        size=(2.6, 1.3),
+    )
+
+
+def _by_bin(sample: SampleResults) -> Iterator[Block]:
+    # Even exact densities look miscalibrated in bins of the true redshift.
+    axes = {
+        "z_{phot}": {model.name: model.z_phot for model in sample.featured},
+        sample.magnitude_name: {model.name: sample.magnitude for model in sample.featured},
+    }
+    scores = {
+        model.name: [model.evaluation.columns[name] for name in ("pit", "cde_loss", "crps")]
+        for model in sample.featured
+    }
+    yield from binned(
+        f"{sample.name}-densities-binned",
+        "Density metrics by estimated redshift and by magnitude.",
+        {
+            along: {name: density_bins(values[name], *scores[name]) for name in scores}
+            for along, values in axes.items()
+        },
+        ("coverage_68", "pit_ks", "crps"),
+        DENSITY_METRICS,
+    )
+
+
+def _quality(model: ModelResults) -> tuple[str, Array]:
+    columns = model.evaluation.columns
+    if "odds" in columns:
+        return "odds at least", columns["odds"]
+    return "z_err / (1 + z_phot) at most", -columns["z_err"] / (1 + model.z_phot.clip(0))
+
+
+def _quality_cut(sample: SampleResults) -> Iterator[Block]:
+    name, cuts = f"{sample.name}-quality-cut", {}
+    rows: list[list[Cell]] = []
+    for model in sample.featured:
+        cut, quality = _quality(model)
+        cuts[model.name] = quality, model.z_phot
+        for share, kept in reversed(best_shares(quality, model.z_phot, sample.z_spec).items()):
+            rows.append([model.name, share, cut, abs(kept["cut"]), *(kept[m] for m in HEADLINE)])
+    yield Figure(
+        name,
+        "What a quality cut buys: the galaxies of highest odds are kept, or, for a model without "
+        "odds, those of lowest z_{err} / (1 + z_{phot}).",
+        [
+            partial(points.metric_against_share, models=cuts, z_spec=sample.z_spec, metric=metric)
+            for metric in HEADLINE
+        ],
+        size=(2.6, 1.6),
+    )
+    columns = [Column("kept", "Kept (%)"), Column("cut", "Cut"), Column("limit", "Limit", ".4f")]
+    columns += [METRICS[metric] for metric in HEADLINE]
+    yield Table(name, "The cut that keeps each share.", [MODEL, *columns], rows, folded=True)

@@ -1,0 +1,108 @@
+"""The experiments of Collister & Lahav (2004, sections 3.2 and 3.3)."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from annzplus.evaluation.bootstrap import Interval, improvements, point_intervals
+from annzplus.model.estimates import Array
+from annzplus.report.blocks import Block, Cell, Column, Figure, Table, Worry
+from annzplus.report.figures.samples import metric_against_rows
+from annzplus.report.results import Run, SampleResults
+from annzplus.report.sections.accuracy import further_outputs, scatter_figure
+from annzplus.report.sections.common import MODEL, gain_cells, gain_columns
+from annzplus.report.sections.worries import failures
+
+METRIC_NAMES = ("rms", "sigma_68", "outliers")
+CHANGES = {
+    "inputs": "further inputs: {}",
+    "outputs": "further outputs: {}",
+    "rows": "fewer labelled rows",
+    "bright": "trained on {} only",
+}
+
+
+def blocks(run: Run, sample: SampleResults) -> Iterator[Block]:
+    plans = {name: one for name, one in run.config.variants().items() if one.base == sample.name}
+    copies = {name: run.samples[name] for name in plans}
+    rows: list[list[Cell]] = []
+    figures: list[Block] = []
+    for name, plan in plans.items():
+        copy = copies[name]
+        yield from (Worry(text, sample.name) for text in failures(copy))
+        value = ", ".join(plan.value) if isinstance(plan.value, list) else plan.value
+        change, subsets = CHANGES[plan.key].format(value), {"all": np.ones(len(copy.z_spec), bool)}
+        if plan.key == "bright":
+            bright = _meets(copy, plan.value)
+            subsets = {"bright": bright, "faint": ~bright}
+            figures.append(_faint_figure(sample, copy, plan.value, ~bright))
+        if plan.key == "outputs":
+            figures += further_outputs(copy)
+        for model in copy.models:
+            for subset, chosen in subsets.items():
+                cells = _cells(sample, copy, model, chosen)
+                rows.append([change, model, copy.labelled, subset, int(chosen.sum()), *cells])
+    columns = [Column("change", "Change"), MODEL, Column("labelled", "Train and valid rows")]
+    columns += [Column("scored_on", "Scored on"), Column("rows", "Test rows")]
+    yield Table(
+        f"{sample.name}-experiments",
+        "Each change, and its gain on the same model trained on the unchanged sample, over the "
+        "same test rows. Faint rows are those that fail the cut.",
+        columns + gain_columns(METRIC_NAMES),
+        rows,
+    )
+    if smaller := [copies[name] for name, plan in plans.items() if plan.key == "rows"]:
+        yield _sizes_figure(sample, smaller)
+    yield from figures
+
+
+def _meets(sample: SampleResults, cut: str) -> Array:
+    from annzplus.catalogue import cuts
+
+    return cuts.passes(cuts.parse(cut), sample.test_table())
+
+
+def _unchanged(sample: SampleResults, copy: SampleResults, model: str) -> Array:
+    """What a model that learnt from the unchanged sample gives for the copy's test rows."""
+    z_phot = sample.models[model].z_phot
+    if sample.same_galaxies(copy):
+        return z_phot
+    # Rows that lack a further output have left the copy.
+    from annzplus.catalogue.crossmatch import by_id
+
+    rows = by_id(copy.test_table()["id"], sample.test_table()["id"]).rows
+    return np.where(rows >= 0, z_phot[rows], np.nan)
+
+
+def _cells(sample: SampleResults, copy: SampleResults, model: str, rows: Array) -> list[Cell]:
+    z_phot, z_spec, gains = copy.models[model].z_phot[rows], copy.z_spec[rows], {}
+    if model in sample.models:
+        gains = improvements(z_phot, _unchanged(sample, copy, model)[rows], z_spec)
+    return gain_cells(point_intervals(z_phot, z_spec), gains, METRIC_NAMES)
+
+
+def _sizes_figure(sample: SampleResults, smaller: list[SampleResults]) -> Figure:
+    def curves(metric: str) -> dict[str, dict[int, Interval]]:
+        return {
+            model: {
+                one.labelled: one.models[model].scores[metric]
+                for one in (*smaller, sample)
+                if model in one.models
+            }
+            for model in smaller[0].models
+        }
+
+    panels = [partial(metric_against_rows, curves=curves(one), metric=one) for one in METRIC_NAMES]
+    caption = "Accuracy against the size of the training set, on the same test rows."
+    return Figure(f"{sample.name}-training-size", caption, panels)
+
+
+def _faint_figure(sample: SampleResults, copy: SampleResults, cut: str, faint: Array) -> Figure:
+    estimates = {}
+    for name, model in copy.models.items() if faint.any() else ():
+        estimates[f"{name}, trained on bright rows"] = model.z_phot[faint]
+        if name in sample.models:
+            estimates[f"{name}, trained on all"] = _unchanged(sample, copy, name)[faint]
+    caption = f"The {faint.sum():,} faint test rows, which fail the cut {cut}."
+    return scatter_figure(f"{sample.name}-faint", caption, estimates, copy.z_spec[faint])

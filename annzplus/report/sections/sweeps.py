@@ -1,0 +1,207 @@
+"""The figures and tables of Mahmud Pathi et al. (2025), for each sweep on a sample."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Section, Table
+from annzplus.report.figures import sweeps
+from annzplus.report.grid import Grid, describe, grids
+from annzplus.report.model_results import ModelResults
+from annzplus.report.results import SampleResults
+from annzplus.report.sections.accuracy import scatter_figure
+from annzplus.report.sections.common import HEADLINE, gain_cells, gain_columns, heading
+from annzplus.report.style import series
+
+VARIANT, NETWORK = Column("variant", "Variant"), Column("network", "Network")
+OFF_SCALE = " A hollow triangle marks a value above the scale."
+# More lines or cells than these cannot be read in a figure. The tables hold them all.
+MOST_LINES, MOST_COLUMNS = 14, 24
+
+
+def sections(sample: SampleResults) -> Iterator[Section]:
+    for grid in grids(sample):
+        parts = (_summary, _map, _along, _seeds, _corners, _best_panels, _run_times)
+        stem = f"{sample.name}-{grid.name}"
+        yield Section(f"Sweep: {grid.name}", [one for part in parts for one in part(grid, stem)])
+
+
+def seed_scatter(grid: Grid, line: str) -> list[float]:
+    """At each architecture, the members' standard deviation in σ_68, in per cent of their mean."""
+    members = (model.member_widths for model in grid.lines[line].values())
+    return [
+        float(100 * own.std(ddof=1) / own.mean()) for own in members if len(own) > 1 and own.any()
+    ]
+
+
+def _summary(grid: Grid, stem: str) -> Iterator[Block]:
+    sample, metric = grid.sample, grid.sample.rank_by
+    rows: list[list[Cell]] = []
+    for line, models in grid.lines.items():
+        best, scatter = grid.best(line), seed_scatter(grid, line)
+        row: list[Cell] = [
+            line,
+            *((sample.network(best), best.scores[metric]) if best else ("", None)),
+        ]
+        if line == grid.reference:
+            row += [None] * 4
+        else:
+            gains = [sample.gains(*pair)[metric] for pair in grid.pairs(line, grid.reference)]
+            row += [grid.median_gain(line, grid.reference, name) for name in HEADLINE[:2]]
+            row += [sum(gain.low > 0 for gain in gains), sum(gain.high < 0 for gain in gains)]
+        row += [float(np.median(scatter)), max(scatter)] if scatter else [None, None]
+        rows.append([*row, sum(model.counts["diverged"] for model in models.values())])
+    columns = [VARIANT, Column("best", "Best network"), METRICS[metric]]
+    columns += [
+        Column(f"{name}_median_gain", f"Median gain in {heading(name)} (%)", "+.1f", gain=True)
+        for name in HEADLINE[:2]
+    ]
+    columns += [Column("better", "Better at"), Column("worse", "Worse at")]
+    columns += [
+        Column(f"seed_scatter_{k}", f"Seed scatter, {k} (%)", ".1f") for k in ("median", "worst")
+    ]
+    caption = (
+        f"Each variant against {grid.reference} at the same architecture: its median gain over the "
+        f"{len(grid.architectures)} architectures, and at how many its {heading(metric)} is "
+        "clearly better or worse. Seed scatter is the members' standard deviation in σ_{68}."
+    )
+    yield Table(
+        f"{stem}-variants", caption, [*columns, Column("diverged", "Diverged members")], rows
+    )
+
+
+def _shown(grid: Grid) -> list[str]:
+    return list(grid.lines)[:MOST_LINES]
+
+
+def _map(grid: Grid, stem: str) -> Iterator[Block]:
+    sample, reference = grid.sample, grid.sample.reference
+    if not reference or len(grid.lines) > MOST_LINES or len(grid.architectures) > MOST_COLUMNS:
+        return
+    metrics = list(dict.fromkeys((sample.rank_by, "sigma_rms")))
+    panels = [
+        partial(
+            sweeps.gain_map,
+            gains={
+                name: {describe(h): sample.gains(one, reference)[metric] for h, one in line.items()}
+                for name, line in grid.lines.items()
+            },
+            title=f"Gain in {heading(metric)} (%)",
+        )
+        for metric in metrics
+    ]
+    caption = (
+        f"Every model's gain on {reference.name}. Blue is better and red is worse, by more than "
+        "the paired interval. A grey number on white cannot be told from noise."
+    )
+    width = float(np.clip(0.48 * len(grid.architectures), 3.0, 9.0))
+    margin = 0.55 + 0.065 * min(max(map(len, grid.lines)), 22)
+    size = width, max(0.25 * len(grid.lines), 0.7)
+    yield Figure(f"{stem}-gains", caption, panels, 1 if width > 4 else 2, size, margin)
+
+
+def _lines(
+    grid: Grid, along: str, measure: Callable[[ModelResults], float]
+) -> dict[str, sweeps.Line]:
+    run = grid.families[along]
+    return {
+        name: {x: measure(grid.lines[name][h]) for x, h in run.items() if h in grid.lines[name]}
+        for name in _shown(grid)
+    }
+
+
+def _along(grid: Grid, stem: str) -> Iterator[Block]:
+    def score(metric: str, model: ModelResults) -> float:
+        return model.scores[metric].value
+
+    panels = [
+        partial(
+            sweeps.metric_along,
+            lines=_lines(grid, along, partial(score, metric)),
+            along=along,
+            metric=METRICS[metric].heading,
+        )
+        for along in grid.families
+        for metric in HEADLINE
+    ]
+    caption = f"Each metric against depth and width, on the {grid.sample.scored_on}.{OFF_SCALE}"
+    yield Figure(f"{stem}-depth-width", caption, panels)
+
+
+def _seeds(grid: Grid, stem: str) -> Iterator[Block]:
+    for along, run in list(grid.families.items())[:1]:
+        members = {
+            name: {x: line[h].member_widths for x, h in run.items() if h in line}
+            for name, line in list(grid.lines.items())[:MOST_LINES]
+        }
+        widths = [one for line in members.values() for own in line.values() for one in own]
+        draw = partial(sweeps.seed_spread, along=along, limits=sweeps.zoom(widths))
+        panels = [
+            partial(draw, members=own, title=name, colour=series(index)["color"])
+            for index, (name, own) in enumerate(members.items())
+            if widths
+        ]
+        caption = (
+            f"The spread over seeds: each member, and their mean and standard error.{OFF_SCALE}"
+        )
+        yield Figure(f"{stem}-seeds", caption, panels, 4, (1.9, 1.6))
+
+
+def _corners(grid: Grid, stem: str) -> Iterator[Block]:
+    sample = grid.sample
+    leaders = (one for one in sample.ranked if one.sweep == grid.name)
+    rows: list[list[Cell]] = []
+    for hidden in dict.fromkeys([*grid.corners, *[one.hidden for one in leaders][:1]]):
+        reference = grid.lines[grid.reference].get(hidden)
+        for name, line in grid.lines.items():
+            if model := line.get(hidden):
+                cells = gain_cells(model.scores, sample.gains(model, reference))
+                rows.append([sample.network(model), name, *cells])
+    caption = (
+        "The variants at the default, deepest, widest and best architectures. Gains are on "
+        f"{grid.reference} at the same architecture."
+    )
+    yield Table(f"{stem}-architectures", caption, [NETWORK, VARIANT, *gain_columns()], rows, True)
+
+
+def _best_panels(grid: Grid, stem: str) -> Iterator[Block]:
+    leaders = ((line, grid.best(line)) for line in _shown(grid))
+    yield scatter_figure(
+        f"{stem}-photoz-specz",
+        "Each variant at its best architecture.",
+        {f"{line}, {grid.sample.network(one)}": one.z_phot for line, one in leaders if one},
+        grid.sample.z_spec,
+    )
+
+
+def _run_times(grid: Grid, stem: str) -> Iterator[Block]:
+    panels = [
+        partial(
+            sweeps.metric_along,
+            lines=_lines(grid, along, lambda model: model.timing["cpu_seconds"]),
+            along=along,
+            metric="CPU seconds per committee",
+            logarithmic=True,
+        )
+        for along in grid.families
+    ]
+    yield Figure(f"{stem}-run-times", "The time to train all members.", panels, size=(4.36, 2.0))
+    rows: list[list[Cell]] = [
+        [
+            name,
+            model.timing["cpu_seconds"],
+            model.timing["iterations"],
+            sum(one.timing["cpu_seconds"] for one in line.values()),
+            *(model.scores[metric] for metric in HEADLINE[:2]),
+        ]
+        for name, line in grid.lines.items()
+        if (model := line.get(grid.default))
+    ]
+    columns = [Column("cpu_seconds", "CPU seconds", ",.2f"), Column("iterations", "Iterations")]
+    columns.append(Column("sweep_cpu_seconds", "CPU seconds, all architectures", ",.1f"))
+    caption = (
+        f"Run times and scores with hidden layers {describe(grid.default)}, all members together."
+    )
+    columns += [METRICS[metric] for metric in HEADLINE[:2]]
+    yield Table(f"{stem}-run-times", caption, [VARIANT, *columns], rows)

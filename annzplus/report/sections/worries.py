@@ -1,0 +1,97 @@
+"""What a reader should know before trusting a sample's best model."""
+
+from collections.abc import Iterator
+
+from annzplus.report.blocks import Worry
+from annzplus.report.results import SampleResults
+from annzplus.report.sections.common import HEADLINE, counted, difference, heading, listing
+
+FEW_ROWS = 500
+# How far from ideal a score must be, beyond its own interval, to be worth a reader's time.
+COVERAGE_SLACK, TAILS_LIMIT, BIAS_SHARE, SCATTER_FACTOR, FLAGGED_SHARE = 3, 1, 0.2, 1.5, 0.05
+
+
+def worries(sample: SampleResults) -> list[Worry]:
+    found = list(failures(sample))
+    if sample.ranked:
+        for check in (_rows, _other_models, _calibration, _weak_spots):
+            found += check(sample)
+    return [Worry(text, sample.name) for text in found]
+
+
+def failures(sample: SampleResults) -> Iterator[str]:
+    """The models that lost some of their members, or all."""
+    lost = [model for model in sample.models.values() if model.counts["diverged"]]
+    if dead := [one.name for one in lost if one.counts["diverged"] == one.counts["members"]]:
+        yield f"Every member of {listing(dead)} diverged on {sample.name}: there are no redshifts."
+    if hurt := [one for one in lost if one.name not in dead]:
+        names = (
+            f"{one.counts['diverged']} of {one.counts['members']} in {one.name}" for one in hurt
+        )
+        yield f"Members diverged on {sample.name}, and were left out: {listing(names)}."
+
+
+def _rows(sample: SampleResults) -> Iterator[str]:
+    best = sample.ranked[0]
+    rows, missed, flagged = (best.counts[key] for key in ("rows", "unestimated", "flagged"))
+    if not sample.tested:
+        yield (
+            "No test rows were set aside. The held-out rows also stopped the training and ranked "
+            "the models, so the scores lean a little to the good side."
+        )
+    if rows < FEW_ROWS:
+        yield f"Only {counted(rows, 'row')} could be scored, so rare outliers may have been missed."
+    if missed:
+        yield f"{best.name} could not estimate {counted(missed, 'row')}, which the scores omit."
+    if flagged > FLAGGED_SHARE * rows:
+        yield f"{best.name} flags {flagged / rows:.0%} of the rows that it scores: look at `flags`."
+
+
+def _other_models(sample: SampleResults) -> Iterator[str]:
+    best = sample.ranked[0]
+    for metric in dict.fromkeys((sample.rank_by, *HEADLINE)):
+        leader = min(sample.ranked, key=lambda model: sample.replicates(model)[metric][0])
+        if (gain := sample.gains(leader, best)[metric]).low > 0:
+            yield f"{leader.name} beats it in {heading(metric)}, which is {difference(gain)}."
+
+
+def _calibration(sample: SampleResults) -> Iterator[str]:
+    best = sample.ranked[0]
+    coverage, tails = best.scores["coverage_68"], best.scores["pit_tails"]
+    narrow = coverage.high < 68 - COVERAGE_SLACK
+    if narrow or coverage.low > 68 + COVERAGE_SLACK:
+        why = ""
+        if narrow and best.settings.recipe != "mixture":
+            why = " This recipe's error leaves out galaxies of one colour at different redshifts."
+        yield (
+            f"Its errors are too {'small' if narrow else 'large'}: the 68% intervals hold "
+            f"{coverage.value:.0f}% of the true redshifts.{why}"
+        )
+    elif tails.low > TAILS_LIMIT:
+        yield f"Its tails are too thin: {tails.value:.1f}% of true redshifts lie in the outer 0.2%."
+
+
+def _offset(bias: float) -> str:
+    return f"redshifts are too {'high' if bias > 0 else 'low'} by {abs(bias):.2g}(1 + z) on average"
+
+
+def _weak_spots(sample: SampleResults) -> Iterator[str]:
+    best = sample.ranked[0]
+    width, bias = best.scores["sigma_68"].value, best.scores["bias"]
+    if max(bias.low, -bias.high) > BIAS_SHARE * width:
+        yield f"Its {_offset(bias.value)}."
+    for along, by_model in sample.point_bins.items():
+        if len(bins := by_model[best.name]) < 2:
+            continue
+        worst = max(bins, key=lambda one: one.metrics["sigma_68"].low)
+        if worst.metrics["sigma_68"].low > SCATTER_FACTOR * width > 0:
+            yield (
+                f"Where {along} is {worst.low:.2f} to {worst.high:.2f}, its σ_{{68}} is "
+                f"{worst.metrics['sigma_68'].value / width:.1f} times the overall value."
+            )
+        worst = max(bins, key=lambda one: abs(one.metrics["bias"].value))
+        bias = worst.metrics["bias"]
+        if max(bias.low, -bias.high) > width / 2:
+            yield (
+                f"Where {along} is {worst.low:.2f} to {worst.high:.2f}, its {_offset(bias.value)}."
+            )

@@ -1,0 +1,116 @@
+"""A table's cells as text, as CSV and as LaTeX."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from annzplus.evaluation.bootstrap import UNKNOWN, Interval
+from annzplus.report.blocks import Cell, Column, Table
+
+SUBSCRIPT = re.compile(r"_\{(\w+)\}")
+LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        # After a line break, these would be read as its options.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "\n": " ",
+        "σ": r"$\sigma$",
+        "Δ": r"$\Delta$",
+        "−": "$-$",
+        "×": r"$\times$",
+        "≥": r"$\geq$",
+        "∞": r"$\infty$",
+        "′": "$'$",
+        "²": "$^2$",
+    }
+)
+
+
+def number(value: float, spec: str) -> str:
+    """A number for people, with a true minus sign, or a dash where there is none."""
+    if math.isnan(value):
+        return "–"
+    return format(value, ".1e" if abs(value) >= 1e4 and "," not in spec else spec).replace("-", "−")
+
+
+def shown(cell: Cell, column: Column) -> tuple[str, str, str]:
+    """A cell's text, and the two ends of its interval if it has one."""
+    if isinstance(cell, str):
+        return cell, "", ""
+    if isinstance(cell, Interval) and not math.isnan(cell.value):
+        value, low, high = (number(one, column.format) for one in cell)
+        return value, low, high
+    return (
+        number(math.nan if cell is None or isinstance(cell, Interval) else cell, column.format),
+        "",
+        "",
+    )
+
+
+def _field(cell: Cell) -> Cell:
+    if isinstance(cell, str):
+        # A spreadsheet would run this as a formula; the quote makes it text.
+        return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
+    """Rows as CSV, with numbers in full and an empty field where there is none."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_field(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def to_csv(table: Table) -> str:
+    """The table as CSV. A column of intervals becomes `name`, `name_low` and `name_high`."""
+    columns: list[Sequence[Cell]] = []
+    for index, column in enumerate(table.columns):
+        cells = [row[index] for row in table.rows]
+        if any(isinstance(cell, Interval) for cell in cells):
+            names = column.name, f"{column.name}_low", f"{column.name}_high"
+            spread = (
+                cell if isinstance(cell, Interval) else (cell, *UNKNOWN[1:]) for cell in cells
+            )
+            columns.extend(zip(names, *spread, strict=True))
+        else:
+            columns.append([column.name, *cells])
+    return csv_text(zip(*columns, strict=True))
+
+
+def _latex_label(label: str) -> str:
+    parts = [part.translate(LATEX) for part in SUBSCRIPT.split(label)]
+    parts[1::2] = [rf"\textsubscript{{{part}}}" for part in parts[1::2]]
+    return "".join(parts)
+
+
+def _latex_cell(cell: Cell, column: Column) -> str:
+    value, low, high = (text.translate(LATEX) for text in shown(cell, column))
+    return rf"{value} {{\scriptsize({low}, {high})}}" if low else value
+
+
+def to_latex(table: Table) -> str:
+    """The table as a `tabular` that needs no package, with its caption in a comment."""
+    aligns = "".join("l" if text else "r" for text in textual(table))
+    heading = " & ".join(_latex_label(column.heading) for column in table.columns)
+    rows = [" & ".join(map(_latex_cell, row, table.columns)) + r" \\" for row in table.rows]
+    lines = [
+        f"% {' '.join(_latex_label(table.caption).split())}",
+        rf"\begin{{tabular}}{{{aligns}}}",
+    ]
+    lines += [r"\hline", heading + r" \\", r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
+    return "\n".join(lines)
+
+
+def textual(table: Table) -> list[bool]:
+    """Whether each column holds text, not numbers."""
+    return [any(isinstance(cell, str) for cell in cells) for cells in zip(*table.rows, strict=True)]

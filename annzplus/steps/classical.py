@@ -1,0 +1,16 @@
+"""Fit a polynomial or a kd-tree of them to a sample, for the report to compare with."""
+
+from pathlib import Path
+
+import numpy as np
+
+from annzplus.evaluation.classical import fit_classical
+from annzplus.evaluation.scored import Scored
+from annzplus.files import save_arrays
+from annzplus.model.labelled import Labelled
+
+
+def run(method: str, labelled: Path, scored: Path, rival: Path) -> None:
+    rows = Scored.load(scored)
+    z_phot, note = fit_classical(method, Labelled.load(labelled), rows.measurements)
+    save_arrays(rival, {"z_phot": np.where(rows.comparable, z_phot, np.nan), "note": note})

@@ -1,0 +1,24 @@
+"""Look up other people's redshifts for the rows that a sample is scored on."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from annzplus.catalogue.arrays import keep_rows
+from annzplus.catalogue.reading import read
+from annzplus.catalogue.sample import SIMULATED, about
+from annzplus.catalogue.tables import to_numpy
+from annzplus.evaluation.external import external_redshifts
+from annzplus.files import save_arrays
+
+
+def run(job: dict[str, Any], rival: Path, *splits: Path) -> None:
+    train, valid, test = map(read, splits)
+    if SIMULATED in train.column_names:
+        train = keep_rows(train, ~to_numpy(train[SIMULATED]))
+    # All rows are matched, because a candidate that a train row also claims is ambiguous.
+    rows = pa.concat_tables([train, valid, test], promote_options="permissive")
+    with about(f"external {job['name']!r}"):
+        z_phot, note = external_redshifts(rows, job["external"], job["position"])
+    save_arrays(rival, {"z_phot": z_phot[-(test.num_rows or len(z_phot)) :], "note": note})

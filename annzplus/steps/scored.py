@@ -1,0 +1,12 @@
+"""Pack the rows that a sample's models are scored on, so that those jobs need only NumPy."""
+
+from pathlib import Path
+from typing import Any
+
+from annzplus.catalogue.reading import read
+from annzplus.evaluation.scored import Scored
+from annzplus.model.labelled import Labelled
+
+
+def run(sample: dict[str, Any], test: Path, labelled: Path, scored: Path) -> None:
+    Scored.choose(read(test), Labelled.load(labelled), sample).save(scored)
