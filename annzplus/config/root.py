@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, PrivateAttr, TypeAdapter, field_validator, model_validator
 
 from annzplus.config.base import Name
-from annzplus.config.catalogues import Catalogue
+from annzplus.config.catalogues import Catalogue, link
 from annzplus.config.messages import explained
 from annzplus.config.models import MODEL, Model, Sweep, expand
 from annzplus.config.samples import Sample
@@ -78,6 +78,7 @@ class Config(StudySettings):
         for sample in self.samples:
             if not self.models_of(sample):
                 raise ValueError(f"samples.{sample} has no effect: no model lists it in `samples`")
+        link(self.catalogues, self.pairs(), {m.target for m in self.trained.values()})
         self.extend(self.samples, list(self.trained))
         return self
 

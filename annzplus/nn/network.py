@@ -4,7 +4,7 @@ Arrays are laid out as (features, rows). The weights are one flat vector, seen a
 (outputs, inputs + 1) matrix per layer whose last column is the bias.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,8 +13,7 @@ from numpy.typing import DTypeLike
 
 from annzplus.nn.activations import ACTIVATIONS, Array
 
-# Every BLAS kernel's tile divides this, so no row of a padded block meets an edge kernel, whose
-# rounding may differ.
+# Every BLAS kernel's tile divides this, so no row of a block meets a slower edge kernel.
 TILE = 192
 CACHE_FLOATS = 160_000
 
@@ -57,11 +56,19 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 class Block:
     """The buffers for passing `rows` rows through a network. Fill `inputs`, then call `forward`.
 
-    `layers` is always `network.layers(weights)`, in this block's dtype.
+    `layers` is always `network.layers(weights)`, in this block's dtype. Prediction passes
+    `panels.product` as the matrix product.
     """
 
-    def __init__(self, network: Network, rows: int, dtype: DTypeLike = np.float32) -> None:
+    def __init__(
+        self,
+        network: Network,
+        rows: int,
+        dtype: DTypeLike = np.float32,
+        product: Callable[[Array, Array, Array], Array] = np.matmul,
+    ) -> None:
         self.rows = rows
+        self._product = product
         self._activation = ACTIVATIONS[network.activation]
         # A last row of ones makes the bias part of the matrix product.
         self._fed = [aligned((size + 1, rows), dtype) for size in network.sizes[:-1]]
@@ -78,11 +85,10 @@ class Block:
     def forward(self, layers: list[Array]) -> Array:
         """The (outputs, rows) values, in a buffer that the next call overwrites."""
         for layer, fed, hidden in zip(layers, self._fed, self._hidden, strict=False):
-            np.matmul(layer, fed, out=hidden[0])
+            self._product(layer, fed, hidden[0])
             self._activation.apply(*hidden)
         self._sloped = False
-        np.matmul(layers[-1], self._fed[-1], out=self.outputs)
-        return self.outputs
+        return self._product(layers[-1], self._fed[-1], self.outputs)
 
     def backward(self, layers: list[Array], delta: Array, gradients: list[Array]) -> None:
         """Write the loss's gradient per layer, given its (outputs, rows) derivative `delta`.
@@ -98,15 +104,18 @@ class Block:
         np.matmul(delta, self._fed[0].T, out=gradients[0])
 
     def jacobian(self, layers: list[Array], output: int) -> Array:
-        """The (inputs, rows) derivative of one output, at the last forward pass."""
+        """One output's derivative at the last forward pass. It broadcasts to (inputs, rows)."""
         if not self._sloped:
             for hidden in self._hidden:
                 self._activation.slope(*hidden)
             self._sloped = True
         delta = layers[-1][output, :-1, None]
-        for layer, (slope, value, work) in zip(layers[-2::-1], self._hidden[::-1], strict=True):
-            delta = layer[:, :-1].T @ np.multiply(delta, slope, out=work)
-        return np.broadcast_to(delta, self.inputs.shape)
+        for index in range(len(layers) - 2, -1, -1):
+            slope, _, work = self._hidden[index]
+            np.multiply(delta, slope, out=work)
+            below = self._hidden[index - 1][2] if index else np.empty_like(self.inputs)
+            delta = self._product(layers[index][:, :-1].T, work, below)
+        return delta
 
     def feed(self, inputs: Array) -> Iterator[tuple[slice, int]]:
         """Load (inputs, any rows) block by block, giving each block's rows and their count."""

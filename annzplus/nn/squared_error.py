@@ -11,7 +11,8 @@ class SquaredError:
     """Half the weighted mean, over rows, of the outputs' summed squared errors.
 
     `inputs` is (inputs, rows), `targets` is (outputs, rows) and `weight` is (rows,). Blocks are
-    computed in `dtype` and summed in double precision.
+    computed in `dtype` and summed in double precision. For validation, `bounds` is the
+    (outputs, 2) range that the outputs are clipped to; the gradient does not allow for it.
     """
 
     def __init__(
@@ -21,7 +22,9 @@ class SquaredError:
         targets: Array,
         weight: Array,
         dtype: DTypeLike = np.float32,
+        bounds: Array | None = None,
     ) -> None:
+        self._bounds = None if bounds is None else bounds.T[:, :, None].astype(dtype)
         self.rows = len(weight)
         count = -(-self.rows // network.block_rows)
         size = -(-self.rows // (16 * count)) * 16
@@ -57,6 +60,8 @@ class SquaredError:
     def _block_loss(self, inputs: Array, targets: Array, share: Array) -> float:
         self._block.inputs[:] = inputs
         residual = self._block.forward(self._layers)
+        if self._bounds is not None:
+            residual.clip(*self._bounds, out=residual)
         residual -= targets
         np.multiply(residual, share, out=self._delta)
         return float(np.vdot(residual, self._delta))

@@ -9,7 +9,8 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.model.annz.features import Features
 from annzplus.model.estimates import Array, Densities, Estimates, Gaussians
 from annzplus.model.labelled import Labelled
-from annzplus.nn.network import TILE, Block, Network
+from annzplus.nn import panels
+from annzplus.nn.network import Block, Network
 
 # A density needs a width even where z_err is zero: no photometric errors and under three members.
 NARROWEST = 1e-6
@@ -64,19 +65,18 @@ class AnnzEstimator:
 
     def _evaluate(self, measurements: Measurements) -> tuple[Array, Array]:
         """Each member's (members, outputs, rows) values, and the (outputs, rows) noise variance."""
-        inputs, errors = self.features.standardise(measurements)
+        inputs, errors = map(panels.pad, self.features.standardise(measurements))
         n_outputs, n_members = len(self.centre), len(self.committee)
-        outputs = np.empty((n_members, n_outputs, len(measurements)))
-        noise = np.zeros(outputs.shape[1:])
+        outputs = np.empty((n_members, n_outputs, inputs.shape[1]), np.float32)
+        noise = np.empty(outputs.shape[1:], np.float32)
         size = min(member.network.block_rows for member in self.committee)
-        size = TILE * -(-size // (4 * TILE))
-        # In single precision, the AVX2 kernel rounds a row by its place in the block.
+        size = panels.PANEL * max(min(size, inputs.shape[1]) // panels.PANEL, 1)
         networks = dict.fromkeys(member.network for member in self.committee)
-        blocks = {network: Block(network, size, np.float64) for network in networks}
-        layers = [member.network.layers(member.weights) for member in self.committee]
+        blocks = {network: Block(network, size, product=panels.product) for network in networks}
+        layers = [m.network.layers(m.weights.astype(np.float32)) for m in self.committee]
         first = next(iter(blocks.values()))
         for rows, count in first.feed(inputs):
-            jacobian = np.zeros((n_outputs, len(inputs), size))
+            jacobian = np.zeros((n_outputs, len(inputs), size), np.float32)
             for index, member in enumerate(self.committee):
                 block = blocks[member.network]
                 if block is not first:
@@ -84,10 +84,9 @@ class AnnzEstimator:
                 outputs[index, :, rows] = block.forward(layers[index])[:, :count]
                 for output in range(n_outputs):
                     jacobian[output] += block.jacobian(layers[index], output)
-            # Added input by input: NumPy's own sum changes its order for a single row.
-            for slope, error in zip(jacobian.swapaxes(0, 1), errors[:, rows], strict=True):
-                noise[:, rows] += (slope[:, :count] * error) ** 2
-        outputs *= self.spread[:, None]
-        outputs += self.centre[:, None]
-        outputs.clip(self.bounds[:, :1], self.bounds[:, 1:], out=outputs)
-        return outputs, noise * (self.spread[:, None] / n_members) ** 2
+            noise[:, rows] = np.square(jacobian[..., :count] * errors[:, rows]).sum(axis=1)
+        scaled, variance = (panels.unpad(a, len(measurements)) for a in (outputs, noise))
+        scaled *= self.spread[:, None]
+        scaled += self.centre[:, None]
+        scaled.clip(self.bounds[:, :1], self.bounds[:, 1:], out=scaled)
+        return scaled, variance * (self.spread[:, None] / n_members) ** 2

@@ -35,6 +35,16 @@ def scaling(labelled: Labelled) -> tuple[Features, Array, Array]:
     return fit_features(labelled.measurements.take(train)), targets.mean(axis=1), spread
 
 
+def output_bounds(labelled: Labelled) -> Array:
+    """The (outputs, 2) range of a member's estimates.
+
+    Without it, one broken magnitude can send an unbounded activation to any redshift.
+    """
+    low, high = labelled.targets.min(axis=1), labelled.targets.max(axis=1)
+    margin = EXTRAPOLATION * (high - low)
+    return np.stack([low - margin, high + margin], axis=1)
+
+
 def start_training(
     labelled: Labelled, weight: Array, network: Network, seed: int, decay: float | None
 ) -> regression.Training:
@@ -42,9 +52,10 @@ def start_training(
     features, centre, spread = scaling(labelled)
     inputs, _ = features.standardise(labelled.measurements)
     targets = (labelled.targets - centre[:, None]) / spread[:, None]
+    bounds = (output_bounds(labelled) - centre[:, None]) / spread[:, None]
     train, valid = (
-        SquaredError(network, inputs[:, rows], targets[:, rows], weight[rows])
-        for rows in (~labelled.valid, labelled.valid)
+        SquaredError(network, inputs[:, rows], targets[:, rows], weight[rows], bounds=limits)
+        for rows, limits in ((~labelled.valid, None), (labelled.valid, bounds))
     )
     return regression.start(network, train, valid, seed, decay)
 
@@ -75,11 +86,7 @@ def combine(
     network = network_for(labelled, settings)
     kept = [Member(network, member["weights"]) for member in members if not member["diverged"]]
     notes = np.array(describe(labelled.measurements), dtype=str)
-    # One broken magnitude can send a network with an unbounded activation to any redshift.
-    low, high = labelled.targets.min(axis=1), labelled.targets.max(axis=1)
-    margin = EXTRAPOLATION * (high - low)
-    bounds = np.stack([low - margin, high + margin], axis=1)
-    return {**pack(*scaling(labelled), kept), "bounds": bounds, "notes": notes}
+    return {**pack(*scaling(labelled), kept), "bounds": output_bounds(labelled), "notes": notes}
 
 
 def pack(features: Features, centre: Array, spread: Array, members: list[Member]) -> Arrays:
