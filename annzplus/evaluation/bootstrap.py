@@ -130,11 +130,20 @@ def interval(replicated: Array) -> Interval:
     return Interval(float(replicated[0]), float(ordered[tail]), float(ordered[-1 - tail]))
 
 
+def share_interval(replicated: Array, rows: int) -> Interval:
+    """The interval of a percentage. Resampling cannot widen 0 or 100, so the rule of three does."""
+    value, low, high = interval(replicated)
+    reach = min(300 / max(rows, 1), 100)
+    return Interval(value, 100 - reach if value == 100 else low, reach if value == 0 else high)
+
+
 def point_intervals(
     z_phot: Array, z_spec: Array, weight: Array | None = None
 ) -> dict[str, Interval]:
     """The point metrics with their intervals."""
-    return {name: interval(found) for name, found in replicates(z_phot, z_spec, weight).items()}
+    found, rows = replicates(z_phot, z_spec, weight), scored_rows(z_phot, z_spec, weight).sum()
+    intervals = {name: interval(replicated) for name, replicated in found.items()}
+    return intervals | {"outliers": share_interval(found["outliers"], int(rows))}
 
 
 def improvement(ours: Array, theirs: Array) -> Interval:

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annzplus.evaluation.bootstrap import UNKNOWN, Interval, distributions, interval, means
+from annzplus.evaluation.bootstrap import (
+    UNKNOWN,
+    Interval,
+    distributions,
+    interval,
+    means,
+    share_interval,
+)
 from annzplus.model.estimates import Array, Densities, Gaussians, Partial
 
 DENSITY_METRICS = ("cde_loss", "crps", "pit_ks", "pit_tails", "coverage_68", "coverage_95")
@@ -150,7 +157,8 @@ def density_intervals(pit: Array, cde_loss: Array, crps: Array) -> dict[str, Int
     found = dict.fromkeys(DENSITY_METRICS, UNKNOWN)
     for name, values in row_scores(pit, cde_loss, crps).items():
         if len(values := values[np.isfinite(values)]):
-            found[name] = interval(means(values))
+            mean, share = means(values), name not in ("cde_loss", "crps")
+            found[name] = share_interval(mean, len(values)) if share else interval(mean)
     if len(pit := pit[np.isfinite(pit)]):
         # Resampling inflates a largest distance, so bound it by how far the whole curve moves.
         shares = distributions(pit, np.linspace(0, 1, 101))

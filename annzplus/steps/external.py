@@ -6,8 +6,11 @@ from typing import Any
 import pyarrow as pa
 
 from annzplus.catalogue.arrays import keep_rows
+from annzplus.catalogue.measurements import MEASURED
+from annzplus.catalogue.needs import SIMULATED
+from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import read
-from annzplus.catalogue.sample import SIMULATED, about
+from annzplus.catalogue.sample import about
 from annzplus.catalogue.tables import to_numpy
 from annzplus.evaluation.external import external_redshifts
 from annzplus.files import save_arrays
@@ -20,5 +23,11 @@ def run(job: dict[str, Any], rival: Path, *splits: Path) -> None:
     # All rows are matched, because a candidate that a train row also claims is ambiguous.
     rows = pa.concat_tables([train, valid, test], promote_options="permissive")
     with about(f"external {job['name']!r}"):
-        z_phot, note = external_redshifts(rows, job["external"], job["position"])
-    save_arrays(rival, {"z_phot": z_phot[-(test.num_rows or len(z_phot)) :], "note": note})
+        z_phot, note = external_redshifts(rows, job["external"], job["sample"]["position"])
+    if test.num_rows:
+        z_phot = z_phot[-test.num_rows :]
+    else:
+        # The labelled rows are scored, and a row with no measured band is not among them.
+        state = Photometry.from_dict(job["sample"]).measure(rows).state
+        z_phot = z_phot[(state == MEASURED).any(axis=0)]
+    save_arrays(rival, {"z_phot": z_phot, "note": note})

@@ -52,4 +52,9 @@ def test_refusing_hard_rows_is_no_gain():
 def test_a_handful_of_rows_and_perfect_estimates(rows):
     z_phot, z_spec = galaxies(rows)
     assert np.isfinite(list(point_intervals(z_phot, z_spec).values())).all()
-    assert set(point_intervals(z_spec, z_spec).values()) == {(0, 0, 0)}
+    assert point_intervals(z_spec, z_spec)["sigma_68"] == (0, 0, 0)
+
+
+def test_seeing_no_outlier_does_not_prove_that_there_are_none():
+    _, z_spec = galaxies(1000)
+    assert point_intervals(z_spec, z_spec)["outliers"] == (0, 0, 0.3)

@@ -1,4 +1,4 @@
-from annzplus.catalogue.paths import expand as expand_paths
+from annzplus.catalogue import paths
 
 
 def model_files(*names):
@@ -19,13 +19,13 @@ def rival_files():
 
 def external_job(wildcards):
     external = CONFIG.external[wildcards.name].model_dump(exclude={"samples"})
-    position = CONFIG.samples[wildcards.sample].position
-    return as_json({"name": wildcards.name, "external": external, "position": position})
+    sample = sample_settings(wildcards)
+    return as_json({"name": wildcards.name, "external": external, "sample": sample})
 
 
 def external_files(wildcards):
     join = CONFIG.external[wildcards.name].join
-    return [str(path) for path in expand_paths(join.path)] if join else []
+    return paths.expand(join.path) if join else []
 
 
 rule scored:
