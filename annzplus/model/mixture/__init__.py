@@ -1,0 +1,1 @@
+"""The `mixture` recipe: a calibrated redshift density from mixture density networks."""

@@ -1,0 +1,161 @@
+"""Predictions of a `mixture` committee."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Measurements
+from annzplus.model.estimates import Array, Arrays, Bells, Estimates
+from annzplus.model.labelled import Labelled
+from annzplus.model.mixture import folds
+from annzplus.model.mixture.calibration import Calibration, Raw
+from annzplus.model.mixture.density import Logistics, total
+from annzplus.model.mixture.features import Features
+from annzplus.model.mixture.summaries import expectation, least_loss, summarise
+from annzplus.nn import stack
+from annzplus.nn.mixture_loss import LOG_SCALES, Heads, heads
+from annzplus.nn.network import Network
+from annzplus.nn.panels import FILLED
+
+CHUNK = 16 * FILLED
+
+
+def chunks(rows: int) -> Iterator[slice]:
+    """Runs of rows that fit the cache. No rows still make one run, so that results have a shape."""
+    return (slice(start, start + CHUNK) for start in range(0, max(rows, 1), CHUNK))
+
+
+@dataclass(frozen=True)
+class MixtureEstimator:
+    """The members, and what turns their outputs into densities.
+
+    weights:        (members, weights).
+    fold, n_folds:  the fold that each member held out, of so many.
+    centre, spread: (1 + further outputs,) of the targets.
+    highest:        no component is centred above this redshift.
+    narrowing:      the factor on the components' scales when all members are averaged.
+    """
+
+    features: Features
+    network: Network
+    components: int
+    weights: Array
+    fold: Array
+    n_folds: int
+    centre: Array
+    spread: Array
+    highest: float
+    calibration: Calibration
+    narrowing: float
+
+    def estimate(self, measurements: Measurements, widening: Array | None = None) -> Estimates:
+        """`widening` is a factor per row on the scales of its components."""
+        densities = self.densities(measurements, widening)
+        parts = [self._columns(*part) for part in densities.parts()]
+        return Estimates(_joined(parts), densities)
+
+    def densities(self, measurements: Measurements, widening: Array | None = None) -> "Deferred":
+        widening = np.ones(len(measurements)) if widening is None else widening
+        return Deferred(self, self.inputs(measurements), widening * self.narrowing)
+
+    def members(self, measurements: Measurements) -> Array:
+        inputs = self.inputs(measurements)
+        redshifts = np.empty((len(self.weights), len(measurements)))
+        for rows in chunks(len(measurements)):
+            for member, weights in enumerate(self.weights):
+                outputs = stack.forward(self.network, [weights], inputs[:, rows])
+                density = self.calibration.density(self.raw(outputs, inputs[:, rows]))
+                starts = [expectation(density), *density.location]
+                redshifts[member, rows] = least_loss(density, starts)
+        return redshifts
+
+    def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
+        fold = folds.assign(labelled, self.n_folds)
+        rows = np.flatnonzero(np.isin(fold, self.fold))
+        inputs = self.inputs(labelled.measurements.take(rows))
+        outputs = self.out_of_fold(inputs, fold[rows])
+        density = self.calibration.density(self.raw(outputs, inputs))
+        parts = [self._columns(outputs[..., run], density.take(run)) for run in chunks(len(rows))]
+        return rows, Estimates(_joined(parts), density)
+
+    def inputs(self, measurements: Measurements) -> Array:
+        runs = chunks(len(measurements))
+        return np.hstack([self.features(measurements.take(rows)) for rows in runs])
+
+    def out_of_fold(self, inputs: Array, fold: Array) -> Array:
+        """The (1, outputs, rows) values of the first member that held each row's fold out."""
+        outputs = np.zeros((1, self.network.sizes[-1], len(fold)), np.float32)
+        for held, member in zip(*np.unique(self.fold, return_index=True), strict=True):
+            rows = fold == held
+            outputs[..., rows] = stack.forward(
+                self.network, [self.weights[member]], inputs[:, rows]
+            )
+        return outputs
+
+    def raw(self, outputs: Array, inputs: Array) -> Raw:
+        """The components that (members, outputs, rows) values stand for, in redshift."""
+        given = heads(outputs, self.components)
+        centre, spread = float(self.centre[0]), float(self.spread[0])
+        location = (given.location * spread + centre).clip(0, self.highest)
+        # No component is wider than the labelled redshifts are.
+        scale = np.exp(given.log_scale.clip(LOG_SCALES[0], 0.5)) * spread
+        return Raw(given.logit, location, scale, inputs[0].clip(-2.5, 2.5))
+
+    def _columns(self, outputs: Array, density: Logistics) -> Arrays:
+        return summarise(density, len(outputs)) | self._further(heads(outputs, self.components))
+
+    def _further(self, given: Heads) -> Arrays:
+        """Each further output's mean over the members, and the spread of their mixture."""
+        columns = {}
+        for index, (centre, spread) in enumerate(
+            zip(self.centre[1:], self.spread[1:], strict=True)
+        ):
+            each = given.further_mean[:, index].astype(float)
+            own = np.exp(2.0 * given.further_log_sigma[:, index].clip(LOG_SCALES[0] / 2, 3))
+            mean = total(each) / len(each)
+            columns[f"output_{index}"] = centre + spread * mean
+            error = np.sqrt(total(own + (each - mean) ** 2) / len(each))
+            columns[f"output_{index}_err"] = spread * error
+        return columns
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """Densities kept as the networks' inputs, which take a tenth of their components' memory."""
+
+    estimator: MixtureEstimator
+    inputs: Array
+    widening: Array
+
+    def parts(self) -> Iterator[tuple[Array, Logistics]]:
+        """The members' outputs and the densities, for each of the `chunks` of rows."""
+        estimator = self.estimator
+        for rows in chunks(len(self.widening)):
+            inputs = self.inputs[:, rows]
+            outputs = stack.forward(estimator.network, estimator.weights, inputs)
+            raw = estimator.raw(outputs, inputs)
+            yield outputs, estimator.calibration.density(raw, self.widening[rows])
+
+    def pdf(self, grid: Array) -> Array:
+        density = np.empty((len(self.widening), len(grid)))
+        for rows, (_, part) in zip(chunks(len(density)), self.parts(), strict=True):
+            density[rows] = part.pdf(grid)
+        return density
+
+    def cdf(self, z: Array) -> Array:
+        runs = zip(chunks(len(z)), self.parts(), strict=True)
+        return np.concatenate([part.cdf(z[rows]) for rows, (_, part) in runs])
+
+    def take(self, rows: Any) -> "Deferred":
+        return Deferred(self.estimator, self.inputs[:, rows], self.widening[rows])
+
+    def bells(self) -> Bells:
+        *arrays, shapes = zip(*(part.bells() for _, part in self.parts()), strict=True)
+        weight, centre, width = map(np.hstack, arrays)
+        return Bells(weight, centre, width, shapes[0])
+
+
+def _joined(parts: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts], dtype=float) for name in parts[0]}

@@ -1,0 +1,59 @@
+"""Labelled rows as a network meets them: fixed examples to check on, varied batches to learn from."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from annzplus.model.estimates import Array, Arrays
+from annzplus.model.labelled import Labelled
+from annzplus.model.mixture.augment import Pool, vary
+from annzplus.model.mixture.features import Features, Readings
+from annzplus.model.mixture.member import Examples
+from annzplus.model.mixture.schedule import Schedule
+
+# Rows are read and varied about this many values at a time, which bounds the memory they take.
+VALUES_AT_ONCE = 100_000
+
+
+def standardised(labelled: Labelled, plan: Arrays, rows: Array) -> tuple[Array, Array]:
+    """The rows' targets in units of their spread, and their weights with a mean of one."""
+    targets = labelled.targets[:, rows] - plan["target_centre"][:, None]
+    targets /= plan["target_spread"][:, None]
+    weight = labelled.weight[rows] / max(labelled.weight[rows].mean(), 1e-300)
+    return targets.astype(np.float32), weight.astype(np.float32)
+
+
+def fixed(labelled: Labelled, plan: Arrays, rows: Array) -> Examples:
+    inputs = Features.from_arrays(plan)(labelled.measurements.take(rows))
+    return Examples(inputs, *standardised(labelled, plan, rows))
+
+
+def batches(
+    labelled: Labelled, plan: Arrays, rows: Array, schedule: Schedule, rng: np.random.Generator
+) -> Iterator[Examples]:
+    """Variations of the rows without end. Each row comes once an epoch."""
+    features, size = Features.from_arrays(plan), schedule.batch
+    at_once = size * max(VALUES_AT_ONCE // (size * len(features.unit)), 4)
+    rows = rows[np.argsort(labelled.redshift[rows], kind="stable")]
+    readings = _read(labelled, features, rows, at_once)
+    pool = Pool(readings, labelled.redshift[rows], *standardised(labelled, plan, rows))
+    queue = np.empty(0, int)
+    while True:
+        while len(queue) < at_once:
+            queue = np.append(queue, rng.permutation(len(rows)))
+        picked, queue = queue[:at_once], queue[at_once:]
+        inputs, targets = vary(pool, picked, features, schedule, rng)
+        weight = pool.weight[picked]
+        for start in range(0, at_once, size):
+            batch = slice(start, start + size)
+            yield Examples(inputs[:, batch], targets[:, batch], weight[batch])
+
+
+def _read(labelled: Labelled, features: Features, rows: Array, at_once: int) -> Readings:
+    empty = vars(features.read(labelled.measurements.take(rows[:0]))).values()
+    whole = [np.empty((len(array), len(rows)), array.dtype) for array in empty]
+    for start in range(0, len(rows), at_once):
+        part = features.read(labelled.measurements.take(rows[start : start + at_once]))
+        for array, values in zip(whole, vars(part).values(), strict=True):
+            array[:, start : start + at_once] = values
+    return Readings(*whole)

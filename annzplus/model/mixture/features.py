@@ -1,0 +1,156 @@
+"""From measurements to the networks' inputs, in two stages with room for augmentation between.
+
+`read` turns every band into a flux in units of its typical error, and fills the gaps. `encode`
+turns those into whitened asinh magnitudes (Lupton et al. 1999) and the other inputs.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
+from annzplus.model.annz.features import POGSON
+from annzplus.model.estimates import Array, Arrays
+from annzplus.model.gaps import fill_gaps
+from annzplus.nn.stack import product
+
+# Magnitudes turn linear below this many typical errors.
+SOFTENING = 4.0
+# Whitened values are linear up to about this many standard deviations, and logarithmic beyond.
+SQUASH = 4.0
+# Nothing real is this many errors bright, and its square still fits single precision.
+BRIGHTEST = 1e12
+# The last inputs tell a network how much a training row was altered. They are 0 for a real row.
+CONDITIONS = 2
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Single-precision photometry without gaps. The last axis is the rows.
+
+    value:  the bands' fluxes and then the further inputs, each in its `unit`.
+    error:  the fluxes' errors, with zero where there is none.
+    state:  of each value.
+    depth:  inputs that say how the errors differ from those that are usual at these fluxes.
+    """
+
+    value: Array
+    error: Array
+    state: Array
+    depth: Array
+
+    def take(self, rows: Array) -> "Readings":
+        return Readings(*(array.take(rows, axis=1) for array in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Features:
+    """What the labelled rows fix. A "level" is asinh(value / SOFTENING).
+
+    origin, unit:    (values,) what is taken from a flux or further input, and what divides it.
+    centre, spread:  (values,) of the levels.
+    precision:       the inverse covariance of the standardised levels.
+    whitening:       (inputs, values) from centred levels to inputs. The first is the brightness.
+    usual_error:     (3, bands) the log error as a quadratic in the level, within `level_range`.
+    excess_range:    (2, bands) how far the log errors stray from that; zero without errors.
+    depth_axes:      (inputs, bands) from those excesses to inputs.
+    gap_axes:        (inputs, values) from gaps to inputs.
+    limit_axes:      (inputs, values) from non-detections to inputs.
+    """
+
+    origin: Array
+    unit: Array
+    centre: Array
+    spread: Array
+    precision: Array
+    whitening: Array
+    usual_error: Array
+    level_range: Array
+    excess_range: Array
+    depth_axes: Array
+    gap_axes: Array
+    limit_axes: Array
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Features":
+        return cls(*(arrays[field.name] for field in fields(cls)))
+
+    @property
+    def n_continuous(self) -> int:
+        return len(self.whitening) + len(self.depth_axes)
+
+    @property
+    def n_inputs(self) -> int:
+        return self.n_continuous + len(self.gap_axes) + len(self.limit_axes) + CONDITIONS
+
+    def __call__(self, measurements: Measurements) -> Array:
+        """The (inputs, rows) inputs of real galaxies."""
+        return self.encode(self.read(measurements))
+
+    def read(self, measurements: Measurements) -> Readings:
+        value, error, state = scaled(measurements, self.origin, self.unit)
+        level = levels(value[: len(error)])
+        excess = log_error(error) - usual_log_error(level, self.usual_error, self.level_range)
+        # Errors unlike any in training would reach weights that were never trained.
+        excess = np.where(np.isnan(excess), 0, excess.clip(*self.excess_range[:, :, None]))
+        self.fill(value)
+        error[np.isnan(error)] = 0
+        return Readings(value, error, state, product(self.depth_axes, excess))
+
+    def fill(self, value: Array) -> None:
+        """Replace each NaN by its expected value, given the rest of its row."""
+        rows = np.flatnonzero(np.isnan(value).any(axis=0))
+        if len(rows):
+            given, centre, spread = value[:, rows], self.centre[:, None], self.spread[:, None]
+            filled, _ = fill_gaps((levels(given) - centre) / spread.astype(float), self.precision)
+            filled = SOFTENING * np.sinh((filled * spread + centre).clip(-26, 26))
+            value[:, rows] = np.where(np.isnan(given), filled, given)
+
+    def encode(self, readings: Readings) -> Array:
+        inputs = np.zeros((self.n_inputs, readings.value.shape[1]), np.float32)
+        whitened = product(self.whitening / SQUASH, levels(readings.value) - self.centre[:, None])
+        start = len(whitened)
+        np.multiply(np.arcsinh(whitened, out=whitened), SQUASH, out=inputs[:start])
+        inputs[start : self.n_continuous] = readings.depth
+        start = self.n_continuous
+        for axes, state in ((self.gap_axes, UNOBSERVED), (self.limit_axes, UNDETECTED)):
+            if (marked := readings.state == state).any():
+                inputs[start : start + len(axes)] = product(axes, marked)
+            start += len(axes)
+        return inputs
+
+
+def fluxes(measurements: Measurements) -> tuple[Array, Array]:
+    """The bands' fluxes and errors in double precision, with NaN where there is none."""
+    if measurements.kind == "flux":
+        return measurements.value, measurements.error
+    flux = np.exp(measurements.value.clip(-200, 200) / -POGSON)
+    return flux, flux * measurements.error.clip(0, 1e9) / POGSON
+
+
+def scaled(measurements: Measurements, origin: Array, unit: Array) -> tuple[Array, Array, Array]:
+    """The values, errors and states of `Readings`, but with NaN for gaps and missing errors."""
+    flux, error = fluxes(measurements)
+    lacking = np.isnan(measurements.inputs)
+    state = np.concatenate([measurements.state, np.where(lacking, UNOBSERVED, MEASURED)])
+    value = (np.concatenate([flux, measurements.inputs]) - origin[:, None]) / unit[:, None]
+    value[state == UNDETECTED] = 0
+    value, error = (
+        array.clip(-BRIGHTEST, BRIGHTEST).astype(np.float32)
+        for array in (value, error / unit[: len(error), None])
+    )
+    return value, error, state.astype(np.uint8)
+
+
+def levels(value: Array) -> Array:
+    return np.asarray(np.arcsinh(value * (1 / SOFTENING)))
+
+
+def log_error(error: Array) -> Array:
+    return np.asarray(np.log(error.clip(1e-2, BRIGHTEST)))
+
+
+def usual_log_error(level: Array, coefficients: Array, level_range: Array) -> Array:
+    constant, linear, quadratic = coefficients[:, :, None]
+    level = level.clip(*level_range[:, :, None])
+    return np.asarray(constant + level * (linear + level * quadratic))

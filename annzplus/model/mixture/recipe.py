@@ -1,0 +1,147 @@
+"""The stages of the `mixture` recipe. docs/mixture.md describes the method."""
+
+import math
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Measurements
+from annzplus.model.estimates import Arrays
+from annzplus.model.labelled import Labelled
+from annzplus.model.mixture import examples, folds, member
+from annzplus.model.mixture.calibration import NEUTRAL, Calibration, Raw, calibrate
+from annzplus.model.mixture.estimator import MixtureEstimator
+from annzplus.model.mixture.features import Features
+from annzplus.model.mixture.scaling import fit_features
+from annzplus.model.mixture.schedule import Schedule, choose
+from annzplus.model.mixture.summaries import expectation, quantile
+from annzplus.nn import stack
+from annzplus.nn.mixture_loss import n_outputs
+from annzplus.nn.network import Network
+
+if TYPE_CHECKING:
+    from annzplus.config.mixture import MixtureRecipe
+
+# The most rows that fix the features, stop a member, calibrate, and compare the members.
+SCALING_ROWS, STOPPING_ROWS, CALIBRATION_ROWS, COMPARING_ROWS = 20_000, 10_000, 40_000, 3000
+
+
+def plan(labelled: Labelled, settings: "MixtureRecipe", target: Measurements | None) -> Arrays:
+    """The scaling of the inputs and targets."""
+    rows = folds.thinned(np.arange(len(labelled)), SCALING_ROWS)
+    known = [values[np.isfinite(values)] for values in labelled.targets]
+    centre = np.array([values.mean() if len(values) else 0 for values in known])
+    spread = np.array([values.std() if len(values) else 0 for values in known])
+    spread[0] = max(spread[0], 1e-3)
+    spread[spread == 0] = 1
+    features = fit_features(labelled.measurements.take(rows))
+    return asdict(features) | {"target_centre": centre, "target_spread": spread}
+
+
+def train(
+    labelled: Labelled, plan: Arrays, settings: "MixtureRecipe", seed: int, position: int, size: int
+) -> Arrays:
+    """One member, trained on every labelled row outside its own fold."""
+    network, schedule = _design(labelled, plan, settings)
+    fold = position % folds.n_folds(size)
+    held = folds.assign(labelled, folds.n_folds(size)) == fold
+    # With a handful of galaxies one side may be empty, and then the other serves for both.
+    learning, stopping = (np.flatnonzero(side | ~side.any()) for side in (~held, held))
+    rng = np.random.default_rng(seed)
+    redshifts = examples.standardised(labelled, plan, learning)[0][0]
+    with np.errstate(all="ignore"):
+        trained = member.fit(
+            network,
+            settings.components,
+            member.initial_weights(network, settings.components, redshifts, rng),
+            examples.batches(labelled, plan, learning, schedule, rng),
+            examples.fixed(labelled, plan, folds.thinned(stopping, STOPPING_ROWS)),
+            steps=math.ceil(schedule.epochs * len(learning) / schedule.batch),
+            rate=schedule.learning_rate,
+            decay=schedule.weight_decay,
+        )
+    return trained | {"fold": np.array(fold)}
+
+
+def combine(
+    labelled: Labelled, plan: Arrays, settings: "MixtureRecipe", members: list[Arrays]
+) -> Arrays:
+    """The members that converged, calibrated on the rows that they held out."""
+    network, schedule = _design(labelled, plan, settings)
+    kept = [trained for trained in members if not trained["diverged"]]
+    low, high = np.quantile(labelled.redshift, [0, 1]).clip(0, np.inf)
+    floor = np.array([(low + high) / 3, max((high - low) / 6, 1e-3)])
+    state = asdict(Features.from_arrays(plan)) | {
+        "target_centre": plan["target_centre"],
+        "target_spread": plan["target_spread"],
+        "sizes": np.array(network.sizes),
+        "activation": np.array(network.activation),
+        "weights": np.array([trained["weights"] for trained in kept]),
+        "fold": np.array([trained["fold"] for trained in kept]),
+        "n_folds": np.array(folds.n_folds(len(members))),
+        "highest": np.array(high + 0.05 * (high - low)),
+        "floor": floor,
+        "calibration": NEUTRAL,
+        "narrowing": np.array(1.0),
+    }
+    committee = estimator(state)
+    fold = folds.assign(labelled, committee.n_folds)
+    rows = folds.thinned(np.flatnonzero(np.isin(fold, committee.fold)), CALIBRATION_ROWS)
+    if len(rows):
+        held = labelled.take(rows)
+        inputs = committee.inputs(held.measurements)
+        raw = committee.raw(committee.out_of_fold(inputs, fold[rows]), inputs)
+        calibration = calibrate(raw, held.redshift, held.weight, floor)
+        some = inputs[:, folds.thinned(np.arange(len(rows)), COMPARING_ROWS)]
+        state["calibration"] = calibration.parameters
+        state["narrowing"] = np.array(_narrowing(replace(committee, calibration=calibration), some))
+    layers = ":".join(map(str, network.sizes))
+    note = (
+        f"Each member is a {layers} network, trained for up to {schedule.epochs} epochs. The "
+        f"densities were calibrated on {len(rows):,} out-of-fold rows."
+    )
+    return state | {"notes": np.array([note])}
+
+
+def estimator(state: Arrays) -> MixtureEstimator:
+    network = Network(tuple(state["sizes"].tolist()), str(state["activation"]))
+    further = len(state["target_centre"]) - 1
+    return MixtureEstimator(
+        features=Features.from_arrays(state),
+        network=network,
+        components=(network.sizes[-1] - n_outputs(0, further)) // n_outputs(1, 0),
+        weights=state["weights"],
+        fold=state["fold"],
+        n_folds=int(state["n_folds"]),
+        centre=state["target_centre"],
+        spread=state["target_spread"],
+        highest=float(state["highest"]),
+        calibration=Calibration(state["calibration"], state["floor"]),
+        narrowing=float(state["narrowing"]),
+    )
+
+
+def _design(
+    labelled: Labelled, plan: Arrays, settings: "MixtureRecipe"
+) -> tuple[Network, Schedule]:
+    schedule = choose(len(labelled), len(labelled.measurements.value), settings)
+    outputs = n_outputs(settings.components, len(labelled.outputs))
+    sizes = (Features.from_arrays(plan).n_inputs, *schedule.hidden, outputs)
+    return Network(sizes, settings.activation), schedule
+
+
+def _narrowing(committee: MixtureEstimator, inputs: np.ndarray) -> float:
+    """Out-of-fold rows calibrate one member at a time. Averaging members takes their disagreement
+    out of the error, and yet adds it to the density's width, so it is taken off twice.
+    """
+    raw = committee.raw(stack.forward(committee.network, committee.weights, inputs), inputs)
+
+    def width(members: slice) -> np.ndarray:
+        some = Raw(raw.logit[members], raw.location[members], raw.scale[members], raw.brightness)
+        density = committee.calibration.density(some)
+        low, high = (quantile(density, level, expectation(density))[0] for level in (0.25, 0.75))
+        return np.asarray(high - low + 1e-9)
+
+    each = np.mean([width(slice(i, i + 1)) for i in range(len(committee.weights))], axis=0)
+    return float(np.clip(np.median(each / width(slice(None))) ** 2, 0.5, 1))
