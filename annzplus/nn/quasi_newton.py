@@ -11,6 +11,8 @@ DENSE_LIMIT = 1600  # weights; past this the matrix costs more than the iteratio
 # Most directions in weight space are nearly flat. BFGS mends too long a step far sooner than too
 # short a one, so the inverse Hessian starts large.
 FIRST_SCALE = 300.0
+# A leap in the first iterations can switch off every ReLU, and leave a constant for good.
+LONGEST_STEP = 1.0
 MEMORY = 48
 LINE_SEARCH_TRIALS = 25
 
@@ -108,7 +110,8 @@ def line_search(objective: Objective, start: Point, direction: Array) -> Point |
     slope = float(start.gradient @ direction)
     if not slope < 0:
         return None
-    low, high, length, lower = 0.0, np.inf, 1.0, None
+    length = min(1.0, LONGEST_STEP / float(np.abs(direction).max()))
+    low, high, lower = 0.0, np.inf, None
     for _ in range(LINE_SEARCH_TRIALS):
         trial = objective(start.weights + length * direction)
         rise = trial.cost - start.cost

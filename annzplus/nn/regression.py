@@ -28,7 +28,9 @@ def descend(train: SquaredError, weights: Array, decay: float | None) -> Iterato
     """Quasi-Newton iterates on SSE + decay * sum(w^2), until no step lowers it.
 
     A decay of None is re-estimated as the fit goes: the mean squared error over the mean
-    squared weight (Lahav et al. 1996).
+    squared weight (Lahav et al. 1996). That mean is held above 1/3, its value for weights
+    uniform in (-1, 1). Otherwise a wide network's idle weights shrink it, which raises the decay
+    until only a linear fit is left.
     """
     per_row = (decay or 0.0) / train.rows
 
@@ -44,7 +46,7 @@ def descend(train: SquaredError, weights: Array, decay: float | None) -> Iterato
             return
         yield point
         if decay is None and iteration % DECAY_INTERVAL == 0:
-            per_row = 2 * point.loss / float(np.mean(point.weights**2)) / train.rows
+            per_row = 2 * point.loss / max(float(np.mean(point.weights**2)), 1 / 3) / train.rows
             point = objective(point.weights)
         point = optimiser.step(objective, point)
 

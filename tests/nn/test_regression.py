@@ -13,16 +13,18 @@ def problem(network, rows, seed):
     return inputs, targets, SquaredError(network, inputs, targets, np.ones(rows), float)
 
 
-@pytest.mark.parametrize("decay", [7.0, None])
-def test_a_linear_network_reaches_the_ridge_solution(decay, monkeypatch):
+@pytest.mark.parametrize(("decay", "scale"), [(7.0, 1), (None, 1), (None, 5)])
+def test_a_linear_network_reaches_the_ridge_solution(decay, scale, monkeypatch):
     monkeypatch.setattr(regression, "DECAY_INTERVAL", 2)
     network = Network((3, 1), "tanh")
-    inputs, targets, error = problem(network, 50, 0)
+    inputs, targets, _ = problem(network, 200, 0)
+    targets *= scale
+    error = SquaredError(network, inputs, targets, np.ones(200), float)
     iterates = regression.descend(error, regression.initial_weights(network, 1), decay)
     weights = [point for point, _ in zip(iterates, range(100), strict=False)][-1].weights
-    design = np.vstack([inputs, np.ones(50)])
+    design = np.vstack([inputs, np.ones(200)])
     if decay is None:
-        decay = np.mean((weights @ design - targets) ** 2) / np.mean(weights**2)
+        decay = np.mean((weights @ design - targets) ** 2) / max(np.mean(weights**2), 1 / 3)
     ridge = np.linalg.solve(design @ design.T + decay * np.eye(4), design @ targets[0])
     np.testing.assert_allclose(weights, ridge, atol=1e-5)
 

@@ -99,7 +99,8 @@ def test_a_gap_widens_the_error_and_an_empty_row_is_flagged(committee, galaxies)
     assert found["flags"][0] & 2 and found.z_phot.isna().tolist() == [True] + [False] * 199
     assert np.isnan(committee.pdf(table, [0.1, 0.2])).any(axis=1).sum() == 1
     assert found.z_err.median() > before.z_err.median()
-    assert abs(found.z_phot - before.z_phot).median() < 0.05
+    # The wider error is an honest measure of what the missing band changes.
+    assert 0.6 < (abs(found.z_phot - before.z_phot) < found.z_err).mean() < 0.8
 
 
 def test_broken_photometry_cannot_give_an_absurd_redshift(galaxies):
