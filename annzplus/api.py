@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.sample import from_table
 from annzplus.catalogue.tables import to_arrow
 from annzplus.config.messages import explained
@@ -40,6 +42,26 @@ def fit(
     every row trains or validates. `split` names a column that holds train, valid or test, and
     test rows are then left out. `target` is a table whose photometry the model adapts to.
     """
+    sample, model = configure(
+        redshift=redshift, bands=bands, recipe=recipe, split=split, settings=settings
+    )
+    splits, _ = from_table(table, sample)
+    labelled = Labelled.from_splits(splits["train"], splits["valid"], sample)
+    if target is not None:
+        photometry = Photometry.from_dict(sample)
+        target = photometry.measure(to_arrow(target, photometry.columns()))
+    return train_committee(labelled, sample, model, target)
+
+
+def configure(
+    *,
+    redshift: str,
+    bands: dict[str, Any],
+    recipe: str,
+    split: str | dict[str, Any] | None,
+    settings: dict[str, Any],
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments of `fit` as a sample's and a model's config, checked and with defaults."""
     for key in settings.keys() - _SAMPLE_KEYS - _MODEL_KEYS:
         raise UserError(f"fit has no setting {key!r}.{suggest(key, _SAMPLE_KEYS | _MODEL_KEYS)}")
     if not isinstance(split, dict):
@@ -50,12 +72,19 @@ def fit(
         sample = Sample.model_validate(given).model_dump()
         keys = {key: value for key, value in settings.items() if key not in _SAMPLE_KEYS}
         model = MODEL.validate_python({"recipe": recipe, **keys}).model_dump(exclude={"samples"})
+    return sample, model
 
-    splits, _ = from_table(table, sample)
-    labelled = Labelled.from_splits(splits["train"], splits["valid"], sample)
+
+def train_committee(
+    labelled: Labelled,
+    sample: dict[str, Any],
+    model: dict[str, Any],
+    target: Measurements | None = None,
+) -> Committee:
+    """The workflow's stages from plan to combine, in this process."""
     seeds = model["seeds"]
     with one_thread():
-        plan = training.plan(labelled, model, None if target is None else _target(target, sample))
+        plan = training.plan(labelled, model, target)
         members = [
             training.train(labelled, plan, model, seed, position, len(seeds))
             for position, seed in enumerate(seeds)
@@ -64,13 +93,6 @@ def fit(
         return training.combine(
             labelled, plan, members, described, sample=sample, settings=model, checksums={}
         )
-
-
-def _target(table: Any, sample: dict[str, Any]) -> Any:
-    from annzplus.catalogue.photometry import Photometry
-
-    photometry = Photometry.from_dict(sample)
-    return photometry.measure(to_arrow(table, photometry.columns()))
 
 
 def _opened(committee: Committee | str | Path) -> Committee:

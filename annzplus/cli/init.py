@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     files = {folder / SCHEMA: json.dumps(Config.model_json_schema(), indent=1).encode()}
     for config in QUICK_START.parent.glob("*.yaml"):
         files[folder / config.name] = header + config.read_bytes()
-    for resource in (ROOT / "resources").iterdir():
+    for resource in filter(Path.is_file, (ROOT / "resources").iterdir()):
         files[folder / "resources" / resource.name] = resource.read_bytes()
     for path, content in sorted(files.items()):
         if path.name != SCHEMA and path.exists() and path.read_bytes() != content:
