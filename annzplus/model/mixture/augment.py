@@ -21,7 +21,7 @@ DAMAGED = 0.04
 
 @dataclass(frozen=True)
 class Pool:
-    """Training rows in order of redshift. `targets` is (1 + further outputs, rows), standardised."""
+    """Training rows in order of redshift, with their standardised targets."""
 
     readings: Readings
     redshift: Array

@@ -40,7 +40,7 @@ class Calibration:
         rare, *parts = self._correct(raw)
         for whole, part in zip((share, location, scale), parts, strict=True):
             whole[:-1] = part.reshape(members * components, rows)
-        share *= np.float32((1 - rare) / members)
+        share[:-1] *= (1 - rare) / members
         scale[:-1] *= np.asarray(widening, np.float32)
         share[-1], location[-1], scale[-1] = rare, *self.floor
         return Logistics.above_zero(share, location, scale)

@@ -1,4 +1,4 @@
-"""Labelled rows as a network meets them: fixed examples to check on, varied batches to learn from."""
+"""Labelled rows as a network meets them: fixed ones to check on, varied batches to learn from."""
 
 from collections.abc import Iterator
 
