@@ -65,22 +65,31 @@ def scrambled(keys: Array, seed: int) -> Array:
     return np.asarray(mixed)
 
 
-def keys(column: Any) -> Array:
-    """A uint64 per row, equal for rows that share an ID. A row with no ID shares with none."""
+def keys(column: Any, first: int = 0) -> Array:
+    """A uint64 per row, equal for rows that share an ID, whatever the other rows hold.
+
+    A row with no ID shares with none: its key comes from its number, counted from `first`.
+    """
     column = canonical(column)
-    if is_text(column.type):
-        parts = [_hashed(column.slice(at, 65_536)) for at in range(0, len(column) or 1, 65_536)]
-        found = np.concatenate(parts)
-    else:
-        found = values_of(column).astype(np.uint64)
+    found = _hashed(column) if is_text(column.type) else values_of(column).astype(np.uint64)
     absent = np.flatnonzero(nulls_of(column))
-    found[absent] = scrambled(absent.astype(np.uint64), 0)
+    found[absent] = scrambled((first + absent).astype(np.uint64), 0)
     return found
 
 
 def _hashed(text: pa.Array) -> Array:
+    """A sum over each row's bytes, which for a plain integer is that integer."""
+    import pyarrow.compute as pc
+
     data, ends = text_bytes(text)
-    places = np.arange(len(data)) - np.repeat(ends[:-1], np.diff(ends))
-    terms = scrambled((256 * places + data).astype(np.uint64), 0)
+    lengths = np.diff(ends)
+    places = (np.repeat(ends[1:], lengths) - 1 - np.arange(len(data))).astype(np.uint64)
+    terms = scrambled(256 * places + data, 0)
+    plain = values_of(pc.match_substring_regex(text, r"^(0|-?[1-9][0-9]{0,19})$")) & ~nulls_of(text)
+    digits = np.repeat(plain, lengths)
+    terms[digits] = (np.maximum(data[digits], ord("0")) - ord("0")) * 10 ** places[digits]
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
-    return np.asarray(sums[ends[1:]] - sums[ends[:-1]])
+    found: Array = sums[ends[1:]] - sums[ends[:-1]]
+    negative = np.flatnonzero(plain)[data[ends[:-1][plain]] == ord("-")]
+    found[negative] = -found[negative]
+    return found

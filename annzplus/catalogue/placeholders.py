@@ -42,7 +42,8 @@ def is_filler(values: Array) -> Array:
     rows = np.flatnonzero(found)
     large = size[rows]
     nearest = _ANY_COLUMN[np.minimum(np.searchsorted(_ANY_COLUMN, large), len(_ANY_COLUMN) - 1)]
-    found[rows] = ~(large < nearest)
+    beyond_single = (large == np.inf) & (np.abs(values[rows]) < np.float64(1e60))
+    found[rows] = ~(large < nearest) & ~beyond_single
     return found
 
 

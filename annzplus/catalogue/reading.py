@@ -51,7 +51,7 @@ _SIGNATURES = {
     "hdf5": rb"\x89HDF",
     "votable": rb"(?s)\s*(<[?!].*)?<(\w+:)?VOTABLE",
     "ecsv": rb"# %ECSV",
-    "ipac": rb"\s*(\\|\|.*\|\s*?\n(\|.*\n){0,3} )",
+    "ipac": rb"\s*(\\|\|.*\|\s*?\n((\|.*\n){0,3} |\| *(int|long|double|float|char)\b))",
 }
 _NOT_TABLES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",

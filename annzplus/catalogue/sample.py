@@ -13,7 +13,7 @@ from annzplus.catalogue.census import Census
 from annzplus.catalogue.measurements import Array
 from annzplus.catalogue.needs import SIMULATED, Config
 from annzplus.catalogue.reading import options_of, read
-from annzplus.catalogue.split import NOWHERE, SPLITS, Reader
+from annzplus.catalogue.split import SPLITS, Reader
 from annzplus.catalogue.tables import as_numbers, names_of, numbers, to_arrow
 from annzplus.errors import UserError
 
@@ -52,10 +52,9 @@ def distribute(
     for block in reader([ingest.ID, *columns]):
         part = sides[first : (first := first + block.num_rows)]
         block = block.select([ingest.ID, *columns]).rename_columns(["id", *columns])
-        block = keep_rows(block, part < NOWHERE)
-        census.add(block)
         for side, name in enumerate(SPLITS):
-            rows = keep_rows(block, part[part < NOWHERE] == side)
+            rows = block.take(from_numpy(np.flatnonzero(part == side)))
+            census.add(rows)
             if name == "train" and sample.get("simulated"):
                 rows = _marked(rows, numeric, False)
                 schema = rows.schema

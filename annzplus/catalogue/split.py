@@ -55,18 +55,31 @@ def by_label(column: Any, name: str) -> Array:
     return np.array(sides, np.uint8)[values_of(coded.indices)]
 
 
-def _kept_column(read: Reader, name: str, kept: Array) -> Any:
-    chunks = [chunk for block in read([name]) for chunk in block[name].chunks]
-    return keep_rows(pa.chunked_array(chunks), kept)
+def _per_row(read: Reader, name: str, kept: Array, convert: Callable[[Any, int], Array]) -> Array:
+    """A number for each kept row, from a block of one column and the count of rows before it."""
+    parts, first, done = [], 0, 0
+    for block in read([name]):
+        column = keep_rows(block[name], kept[first : (first := first + block.num_rows)])
+        parts.append(convert(column, done))
+        done += len(column)
+    return np.concatenate(parts)
+
+
+def _id_at(read: Reader, row: int) -> Any:
+    for block in read([ID]):
+        if row < block.num_rows:
+            return block[ID][row].as_py()
+        row -= block.num_rows
+    return None
 
 
 def assign(split: Config, read: Reader, kept: Array) -> tuple[Array, list[Removal]]:
     """Each row's side, NOWHERE for those that leave, and what the split's own cuts removed."""
-    keys, seed = ids.keys(_kept_column(read, ID, kept)), split.get("seed") or 0
+    keys, seed = _per_row(read, ID, kept, ids.keys), split.get("seed") or 0
     ratio = split.get("ratio") or (1, 1, 1)
     if name := split.get("column"):
-        sides = by_label(_kept_column(read, name, kept), name)
-        _check_leaks(keys, sides, name, lambda row: _kept_column(read, ID, kept)[row].as_py())
+        sides = _per_row(read, name, kept, lambda column, _: by_label(column, name))
+        _check_leaks(keys, sides, name, lambda row: _id_at(read, int(np.flatnonzero(kept)[row])))
     else:
         sides = by_ratio(keys, ratio, seed)
     removed = []
@@ -85,8 +98,10 @@ def assign(split: Config, read: Reader, kept: Array) -> tuple[Array, list[Remova
 
 
 def _check_leaks(keys: Array, sides: Array, name: str, id_of: Callable[[int], Any]) -> None:
-    tested = np.flatnonzero(sides == TEST)
-    leaked = tested[np.isin(keys[tested], keys[sides != TEST])]
+    tested, others = np.flatnonzero(sides == TEST), np.sort(keys[sides != TEST])
+    if not len(others):
+        return
+    leaked = tested[others.take(others.searchsorted(keys[tested]), mode="clip") == keys[tested]]
     if len(leaked):
         raise UserError(
             f"column {name!r} (split.column) puts {len(leaked):,} rows in test whose IDs, such as "

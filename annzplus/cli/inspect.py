@@ -1,6 +1,8 @@
 """`annzplus inspect`: what a catalogue holds, and a sample's config to edit."""
 
 import argparse
+import io
+import sys
 
 from annzplus.errors import UserError
 
@@ -31,5 +33,8 @@ def run(arguments: argparse.Namespace) -> None:
     rows, seen, columns = profile.survey(arguments.paths, **options_of(source))
     if not rows:
         raise UserError(f"{where} has a header but no rows.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # In a locale that lacks a name's letters, these escapes are also YAML's.
+        sys.stdout.reconfigure(errors="backslashreplace")
     print(*advice.describe(where, rows, seen, columns), "", sep="\n")
     print(*advice.config(arguments.paths, source, columns), sep="\n")

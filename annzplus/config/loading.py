@@ -27,6 +27,7 @@ _SCALARS = {
 }
 # What a line that fails to parse may hold, and the mend.
 _MENDS = {
+    "^```": "Remove the lines of backticks.",
     r"\t": "Use spaces, not tabs.",
     "[\u2018\u2019\u201c\u201d]": "Use straight quotes.",
     "\u00a0": "Replace the non-breaking spaces with plain ones.",
@@ -37,7 +38,7 @@ _MENDS = {
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+    yaml_implicit_resolvers: dict[Any, Any] = {}
 
     def __init__(self, stream: bytes) -> None:
         super().__init__(stream)
@@ -145,8 +146,9 @@ def check_extent(text: str) -> None:
 def _explain(path: str | Path, data: bytes, error: yaml.MarkedYAMLError) -> str:
     mark = error.problem_mark or error.context_mark
     number = mark.line if mark else 0
-    line = "".join(data.decode(errors="replace").splitlines()[number : number + 1])[:200]
-    mend = next((mend for sign, mend in _MENDS.items() if re.search(sign, line)), "")
+    lines = data.decode(errors="replace").splitlines()[max(number - 2, 0) : number + 1]
+    found = (m for line in lines[::-1] for sign, m in _MENDS.items() if re.search(sign, line[:200]))
+    mend = next(found, "")
     context = ""
     if error.context and error.context_mark and error.context_mark.line != number:
         context = f" ({error.context} from line {error.context_mark.line + 1})"

@@ -34,7 +34,7 @@ rule ingest:
         counts=f"{SAMPLE}/work/ingested.json",
     log:
         f"{OUT}/logs/samples/{{sample}}/ingest.log",
-    threads: 1
+    threads: 2
     resources:
         mem_mb=scaled(1000),
         runtime=scaled(10, 0.002),

@@ -71,7 +71,9 @@ def _field(name: str, kind: pa.DataType, survey: _Survey) -> _Field:
     if kind == pa.bool_():
         return _Field(name, "L", np.dtype("u1"))
     code, zero, null = values_of(pa.nulls(0, kind)).dtype.str[1:], None, None
-    if code not in _CODES:
+    if code not in _CODES and survey.has_nulls and survey.high < 2**63:
+        code = "i8"  # readers disagree on what TNULL means beside an offset
+    elif code not in _CODES:
         code, zero = code.replace("u", "i"), 2 ** (kind.bit_width - 1)
     if survey.has_nulls and pa.types.is_integer(kind):
         limits, offset = np.iinfo(code), zero or 0
@@ -95,6 +97,7 @@ def _stored(column: Any, field: _Field) -> Array:
     if field.zero:
         values = (values ^ values.dtype.type(field.zero)).view(field.dtype.newbyteorder("="))
     if column.null_count:
+        values = values.astype(field.dtype)
         return np.where(nulls_of(column), np.nan if field.null is None else field.null, values)
     return values
 

@@ -58,6 +58,11 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def _is_open(line: str) -> bool:
+    """Whether a line ends inside a quoted cell, which then goes on in the next."""
+    return line.count('"') % 2 == 1 and re.search(r'(^|[,;|\t])"(""|[^"])*+$', line) is not None
+
+
 def find(lines: list[str], kind: str | None, names: Sequence[str] | None) -> Layout:
     """The layout of a file that begins with these lines. `names` replace those that it has."""
     comments: list[tuple[int, str]] = []
@@ -67,6 +72,8 @@ def find(lines: list[str], kind: str | None, names: Sequence[str] | None) -> Lay
     for number, line in enumerate(lines):
         if number == 0 and (hint := re.fullmatch(r'"?sep=(.)"?[,;]*', line)):
             declared = hint[1]
+        elif sample and _is_open(sample[-1][1]) and number < sample[-1][0] + SAMPLE_ROWS:
+            sample[-1] = (sample[-1][0], f"{sample[-1][1]} {line}")
         elif _COMMENT.match(line) and not (sample and line.startswith('"')):
             comments.append((number, line.strip()))
         elif line.strip(' \t,;|"\x1a') and not _RULE.fullmatch(line):
@@ -87,7 +94,7 @@ def find(lines: list[str], kind: str | None, names: Sequence[str] | None) -> Lay
     header, first = _header_and_rows(rows, width, len(lines))
     before = [comment for comment in comments if comment[0] < first]
     commented = _numbered(before, width) or _commented(before, separator, width)
-    if header and (commented or names) and 2 * sum(map(_is_number, header.cells)) > width:
+    if header and (commented or names) and 2 * sum(map(_is_number, header.cells)) >= width:
         first, header = header.number, None  # a row with a bad value, not names that are numbers
     body = [row.cells for row in rows if row.number >= first]
     found = _untyped(header.cells) if header else commented
@@ -134,7 +141,8 @@ def _header_and_rows(rows: list[_Line], width: int, end: int) -> tuple[_Line | N
         cells = [row.cells[at] for at in numeric if at < len(row.cells)]
         numbers = sum(map(_is_number, cells))
         words = sum(cell not in NULLS for cell in cells) - numbers
-        if header and (numbers or words < 2):
+        lone = words == 1 and len(numeric) > 1 and sum(map(bool, row.cells)) == 1
+        if header and (numbers or (words < 2 and not lone)):
             return header, row.number
         if numeric and not words and (len(row.cells) == width or numbers > 1):
             return None, row.number
@@ -167,24 +175,24 @@ def _numbered(comments: list[tuple[int, str]], width: int) -> list[str]:
     return names
 
 
-def _comment_cells(line: str, separator: str) -> list[list[str]]:
-    text = re.sub(r'^("?)#+ *', r"\1", line)
-    return [_untyped(split(text, s)) for s in dict.fromkeys((separator, ";", ",", " "))]
+def _comment_cells(line: str, separator: str) -> list[str]:
+    return _untyped(split(re.sub(r'^("?)#+ *', r"\1", line), separator))
 
 
 def _commented(comments: list[tuple[int, str]], separator: str, width: int) -> list[str]:
     """Of the last comments with a word for each column, the first: units or codes may follow."""
     best: list[str] = []
-    for _, line in reversed(comments):
-        fitting = [
-            cells
-            for cells in _comment_cells(line, separator)
-            if width in (len(cells), len(_bare(cells))) and 2 * sum(map(_is_number, cells)) <= width
-        ]
-        if fitting and not _RULE.fullmatch(line.lstrip("#")):
-            if len(set(fitting[0])) >= len(set(best)):
-                best = fitting[0]
-        elif best:
+    for way in dict.fromkeys((separator, ";", ",", " ")):
+        for _, line in reversed(comments):
+            cells = _comment_cells(line, way)
+            fits = width in (len(cells), len(_bare(cells))) and not _RULE.fullmatch(
+                line.lstrip("#")
+            )
+            if fits and 2 * sum(map(_is_number, cells)) <= width:
+                best = cells if len(set(cells)) >= len(set(best)) else best
+            elif best:
+                break
+        if best:
             break
     return best
 
@@ -194,7 +202,7 @@ def _check_nameless(
 ) -> None:
     """A file may have no names, but names that nearly fit are a mistake to point out."""
     candidates = [line.cells for line in titles[-1:]]
-    candidates += [_comment_cells(line, separator)[0] for _, line in comments[-1:]]
+    candidates += [_comment_cells(line, separator) for _, line in comments[-1:]]
     for cells in candidates:
         if width > 4 and abs(len(cells) - width) <= width // 5 and len(set(cells)) == len(cells):
             raise _misfit("its header", len(cells), width)

@@ -8,29 +8,33 @@ from annzplus.catalogue.formats.layout import COMMENT
 from annzplus.errors import UserError
 
 _COMMENT = COMMENT.encode()
+_TOTAL = re.compile(rb'(?i)\n"?((?:grand )?totals?|sum|mean|average):?"?[,;\t ].*\s*\Z')
 
 
 def _quoted(separator: bytes) -> bytes:
     return rb'(?<![^\n\r%b])"(?:[^"]|"")*+"' % re.escape(separator)
 
 
-def cleaned(data: bytes, separator: str) -> bytes:
-    """The lines without comments and empty rows, and with single separators between cells."""
+def cleaned(data: bytes, separator: str, thorough: bool) -> bytes:
+    """The lines without comments, and with single separators between cells.
+
+    Rows of empty cells are slow to search for, so they are removed only if `thorough`.
+    """
     mark = separator.encode()
     if b"\r" in data and b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     quotes = b'"' in data
     if mark == b" ":
         data = data.replace(b"\t", b" ")
-    elif quotes and b' "' in data:
+    elif quotes and b" " in data and (mark + b" " in data or b'\n "' in data):
         data = _outside_quotes(rb'(?<![^\n%b]) +(?=")' % re.escape(mark), data, mark)
-    if b"#" in data or (mark != b" " and _may_have_empty_rows(data, mark)):
+    if b"#" in data or thorough:
         junk = rb'(?m:^(?:[ \t]*+%b.*|(?:[ \t\x1a%b]|"")*+\r?)(?:\n|\Z))'
         junk %= (_COMMENT, re.escape(mark))
         if mark == b" ":
             junk += rb"| %b[^\r\n]*" % _COMMENT
         data = _outside_quotes(junk, data, mark) if quotes else re.sub(junk, b"", data)
-    if quotes and data.count(b'"') % 2:
+    if quotes and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
         bare = re.sub(_quoted(mark), b"_", data)
         if found := re.search(rb'(?<![^\n\r%b])"[^\r\n]{0,40}' % re.escape(mark), bare):
             raise UserError(
@@ -42,18 +46,6 @@ def cleaned(data: bytes, separator: str) -> bytes:
 
 def _outside_quotes(pattern: bytes, data: bytes, mark: bytes) -> bytes:
     return re.sub(rb"%b|(%b)" % (pattern, _quoted(mark)), rb"\1", data)
-
-
-def _may_have_empty_rows(data: bytes, mark: bytes) -> bool:
-    """Whether any line both begins and ends like one: much cheaper than a search for them."""
-    letters = np.frombuffer(b"\n" + data + b"\n", np.uint8)
-    ends = np.flatnonzero(letters == ord("\n"))
-    blank = np.zeros(256, bool)
-    blank[list(b' \t\r"\x1a' + mark)] = True
-    first, last = ends[:-1] + 1, ends[1:] - 1
-    last -= letters[last] == ord("\r")
-    third = np.minimum(first + 2, last)
-    return bool((blank[letters[first]] & blank[letters[last]] & blank[letters[third]]).any())
 
 
 def _single_spaced(data: bytes) -> bytes:
@@ -71,7 +63,11 @@ def _single_spaced(data: bytes) -> bytes:
 
 
 def check_ending(data: bytes) -> None:
-    """Refuse a last line that stops short of the decimals that each of 20 lines before it has."""
+    """Refuse a spreadsheet's row of totals, and a last line with its decimals cut short."""
+    if total := _TOTAL.search(data[-50_000:]):
+        raise UserError(
+            f"its last row begins with {total[1].decode()!r}, so is no galaxy. Remove it."
+        )
     if not re.match(rb"[-+.0-9]", data[-1:]):
         return
     lines = data[-50_000:].splitlines()[-21:]

@@ -69,7 +69,7 @@ def _blocks(path: Path, fields: list[_Field], request: Request) -> Blocks:
     with _open(path) as file:
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         edges = np.cumsum([0] + [group.num_rows for group in groups])
-        check_growth(path, max(4 * edges[-1] * len(wanted), sum(g.total_byte_size for g in groups)))
+        check_growth(path, max(8 * edges[-1] * len(wanted), sum(g.total_byte_size for g in groups)))
         stop = int(edges[-1]) if request.stop is None else request.stop
         needed = np.flatnonzero((edges[1:] > request.start) & (edges[:-1] < stop)).tolist()
         columns = list(dict.fromkeys(f.column for f in wanted if f.constant is None))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from annzplus.errors import UserError, suggest
 
 BLOCK_ROWS = 65_536
@@ -74,6 +76,19 @@ def trimmed(blocks: Blocks, start: int, stop: int | None) -> Blocks:
             break
     if not given:
         yield part
+
+
+def regrouped(blocks: Blocks, request: Request) -> Blocks:
+    """Short blocks put together, because each one costs its readers some calls per column."""
+    held, rows, size = [], 0, 0
+    for block in blocks:
+        held.append(block)
+        rows, size = rows + len(block[0]), size + sum(column.nbytes for column in block)
+        if 4 * rows > 3 * request.block_rows or size > 8 * BLOCK_CELLS:
+            yield [pa.concat_arrays(parts) for parts in zip(*held, strict=True)]
+            held, rows, size = [], 0, 0
+    if held:
+        yield [pa.concat_arrays(parts) for parts in zip(*held, strict=True)]
 
 
 class Candidate(NamedTuple):

@@ -15,8 +15,9 @@ MAX_LINE = 1_000_000
 # A stream may grow to this many bytes, and this many more for each byte stored.
 FREE_BYTES, MAX_GROWTH = 64_000_000, 100
 # Parquet and HDF5 store a constant column in next to nothing, so they are allowed more.
-FREE_COLUMN_BYTES, MAX_COLUMN_GROWTH = 256_000_000, 1000
-CHUNK_BYTES = 4_000_000
+FREE_COLUMN_BYTES, MAX_COLUMN_GROWTH = 256_000_000, 300
+CHUNK_BYTES = 7_900_000
+_PEEK = 4096
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
 
@@ -43,6 +44,12 @@ class Stream:
                 "If it is a real catalogue, decompress it first."
             )
         return data
+
+    def read_lines(self, size: int) -> bytes:
+        """`size` bytes and, if that is cheap, the rest of their last line, which saves a copy."""
+        if not self.compressed:
+            size += os.pread(self._raw.fileno(), _PEEK, self.tell() + size).find(b"\n") + 1
+        return self.read(size)
 
     def skip_to(self, offset: int) -> int:
         """Move on to an offset, or to the end if that comes first, and give the place reached."""
@@ -90,16 +97,20 @@ def line_start(path: Path, offset: int) -> int:
     return start + (min(ends) + 1 if ends else len(data))
 
 
-def chunks(path: Path, start: int, stop: int | None = None) -> Iterator[tuple[int, bytes]]:
+def chunks(
+    path: Path, start: int, stop: int | None = None, size: int = 0
+) -> Iterator[tuple[int, bytes]]:
     """Whole lines, some megabytes at a time, each lot with its offset."""
+    size = size or CHUNK_BYTES
     with opened(path) as stream:
         offset, rest = stream.skip_to(start), b""
         while True:
-            size = CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - stream.tell())
-            fresh = stream.read(max(size, 0))
+            left = size + _PEEK if stop is None else max(stop - stream.tell(), 0)
+            last = left < size + _PEEK
+            fresh = stream.read(left) if last else stream.read_lines(size)
             data = rest + fresh
             check_lines(data)
-            end = _last_line_end(data) if len(fresh) == CHUNK_BYTES else len(data)
+            end = len(data) if last or len(fresh) < size else _last_line_end(data)
             if end:
                 yield offset, data[:end]
             if not fresh:

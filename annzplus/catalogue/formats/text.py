@@ -1,7 +1,8 @@
 """CSV, TSV, whitespace and SExtractor tables, parsed by Arrow a chunk of lines at a time."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,9 +12,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from annzplus.catalogue import cells
-from annzplus.catalogue.arrays import contiguous
+from annzplus.catalogue.arrays import contiguous, nulls_of
 from annzplus.catalogue.formats import layout, lines, streams
-from annzplus.catalogue.formats.stored import Blocks, Options, Request, Stored, trimmed
+from annzplus.catalogue.formats.stored import Blocks, Options, Request, Stored, regrouped, trimmed
 from annzplus.catalogue.kinds import KINDS, Widened, wider
 from annzplus.errors import UserError
 
@@ -53,6 +54,17 @@ def _head(stream: streams.Stream) -> list[bytes]:
     return data.splitlines(keepends=True)
 
 
+def _has_empty_rows(columns: Iterable[pa.Array]) -> bool:
+    empty: Any = True
+    for column in sorted(
+        columns, key=lambda column: (column.type == pa.string(), column.null_count)
+    ):
+        empty &= nulls_of(cells.blanked(column) if column.type == pa.string() else column)
+        if not empty.any():
+            return False
+    return True
+
+
 @dataclass(frozen=True)
 class _Text:
     path: Path
@@ -60,7 +72,7 @@ class _Text:
     offset: int
 
     def blocks(self, request: Request) -> Blocks:
-        return trimmed(self._all(request), request.start, request.stop)
+        return regrouped(trimmed(self._all(request), request.start, request.stop), request)
 
     def _all(self, request: Request) -> Blocks:
         start, stop = self.offset, None
@@ -82,34 +94,41 @@ class _Text:
         """The types declared, and for the other columns those of the file's first rows."""
         kinds = {at: KINDS[name] for at, name in request.types.items()}
         if unknown := [at for at in request.positions if at not in kinds]:
-            _, data = next(streams.chunks(self.path, self.offset), (0, b""))
-            if b'"' not in data and len(data) > TYPING_BYTES:
-                data = data[: data.find(b"\n", TYPING_BYTES) + 1 or None]
+            _, data = next(streams.chunks(self.path, self.offset, size=TYPING_BYTES), (0, b""))
             for at, text in self._texts(self.offset, data, unknown).items():
                 column = cells.narrowest(text, self.layout.decimal_comma)
                 # A column that begins empty may hold IDs, which must not pass through a float.
-                blank = column.null_count == len(column) and len(data) >= TYPING_BYTES
+                blank = column.null_count == len(column) and 2 * len(data) > TYPING_BYTES
                 kinds[at] = pa.int64() if blank else column.type
         return kinds
 
-    def _parse(self, data: bytes, kinds: dict[int, pa.DataType], **parsing: Any) -> dict[int, Any]:
-        data = lines.cleaned(data, self.layout.separator)
+    def _parse(
+        self, data: bytes, kinds: dict[int, pa.DataType], on_ragged: Any = None
+    ) -> dict[int, Any]:
+        """Given `on_ragged`, it takes the slow way, which also gets past rows of empty cells."""
+        data = lines.cleaned(data, self.layout.separator, thorough=on_ragged is not None)
         if not data or data.isspace():
             return {at: pa.nulls(0, kind) for at, kind in kinds.items()}
-        names = [str(at) for at in range(len(self.layout.names))]
-        table = csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            csv.ParseOptions(
-                delimiter=self.layout.separator, newlines_in_values=b'"' in data, **parsing
-            ),
-            csv.ConvertOptions(
-                column_types={str(at): kind for at, kind in kinds.items()},
-                include_columns=[str(at) for at in kinds],
-                null_values=cells.NULLS,
-                decimal_point="," if self.layout.decimal_comma else ".",
-            ),
+        quotes = b'"' in data
+        # Arrow counts the cores that OMP_NUM_THREADS allows, which Snakemake sets for each job.
+        reading = csv.ReadOptions(
+            use_threads=pa.cpu_count() > 1 and not on_ragged,
+            block_size=streams.MAX_LINE + 2,
+            column_names=[str(at) for at in range(len(self.layout.names))],
         )
+        parsing = csv.ParseOptions(
+            delimiter=self.layout.separator,
+            quote_char='"' if quotes else False,
+            newlines_in_values=quotes,
+            invalid_row_handler=on_ragged,
+        )
+        converting = csv.ConvertOptions(
+            column_types={str(at): kind for at, kind in kinds.items()},
+            include_columns=[str(at) for at in kinds],
+            null_values=cells.NULLS,
+            decimal_point="," if self.layout.decimal_comma else ".",
+        )
+        table = csv.read_csv(pa.BufferReader(data), reading, parsing, converting)
         return dict(zip(kinds, map(contiguous, table.columns), strict=True))
 
     def _texts(self, offset: int, data: bytes, positions: list[int]) -> dict[int, pa.Array]:
@@ -121,7 +140,7 @@ class _Text:
 
         try:
             kinds = dict.fromkeys(positions, pa.string())
-            return self._parse(data, kinds, invalid_row_handler=refuse)
+            return self._parse(data, kinds, refuse)
         except pa.ArrowInvalid as error:
             if not ragged:
                 raise UserError(f"it is not UTF-8 text ({error}). Save it as UTF-8.") from None
@@ -145,10 +164,11 @@ class _Text:
         self, offset: int, data: bytes, kinds: dict[int, pa.DataType], request: Request
     ) -> dict[int, Any]:
         """The columns, with None for any that does not fit a type which was only inferred."""
-        try:
+        columns = None
+        with suppress(pa.ArrowInvalid):
             direct = {at: k if k == pa.float64() else pa.string() for at, k in kinds.items()}
             columns = self._parse(data, direct)
-        except pa.ArrowInvalid:
+        if columns is None or _has_empty_rows(columns.values()):
             columns = self._texts(offset, data, list(kinds))
         for at, column in columns.items():
             if column.type == pa.string():
