@@ -1,0 +1,132 @@
+"""`annzplus predict`: redshifts for one catalogue, by the code that runs a survey's shards."""
+
+import argparse
+import math
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from annzplus.errors import UserError, suggest
+
+GRID = {"zmin": 0.0, "zmax": 3.0, "points": 301}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("committee", metavar="COMMITTEE.npz", type=Path, help="a committee file")
+    add("source", metavar="IN", type=Path, help="a catalogue in any format that annzplus reads")
+    add("predictions", metavar="OUT", type=Path, help="a .parquet, .fits or .csv file to write")
+    add(
+        "--map",
+        metavar="TRAINED=YOURS",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="what IN calls a column of the training sample, such as mag_u=MAG_U_AUTO",
+    )
+    add("--id", metavar="COLUMN", help="the IDs (default: as in the sample, or row numbers)")
+    add("--keep", metavar="COLUMN", nargs="+", action="extend", help="columns to copy to OUT")
+    add("--pdf", metavar="FILE.hdf5", type=Path, help="write the densities too, in qp's format")
+    for key, default in GRID.items():
+        add(f"--{key}", type=type(default), help=f"of the densities' grid (default: {default:g})")
+    add("--format", help="the format of IN, if its content does not tell")
+    add("--hdu", help="which table of a FITS, VOTable or HDF5 file, by number or name")
+    add("--no-check", action="store_true", help="go on though IN plainly differs from the sample")
+    add("-q", "--quiet", action="store_true", help="show no progress bar and no closing line")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from annzplus import __version__
+    from annzplus.catalogue.formats.stored import Options
+    from annzplus.catalogue.reading import _open, expand
+    from annzplus.catalogue.writing import writer_for
+    from annzplus.model.committee import load
+    from annzplus.survey.check import check
+    from annzplus.survey.columns import find_columns
+    from annzplus.survey.stream import Task, notes, predict
+
+    source, *others = expand(arguments.source)
+    if others:
+        raise UserError(
+            f"{arguments.source} is {len(others) + 1:,} files. For several, list them under "
+            "`catalogues` in a config, and use `annzplus run`."
+        )
+    _protect([source, arguments.committee], [arguments.predictions, arguments.pdf])
+    writer_for(arguments.predictions)
+    grid = _grid(arguments)
+    committee = load(arguments.committee)
+    labels = {"id": committee.id, "redshift": committee.redshift}
+    known = [*committee.photometry.columns(), *filter(None, labels.values())]
+    mapping = _mapping(arguments.map, known)
+    photometry = committee.photometry.renamed(mapping)
+    named: dict[str, Any] = {key: mapping.get(name or "") for key, name in labels.items()}
+    named |= {"id": arguments.id or named["id"], "keep": arguments.keep}
+    hdu = int(arguments.hdu) if str(arguments.hdu).isdecimal() else arguments.hdu
+    reading = {"format": arguments.format, "hdu": hdu}
+    stored = _open(source, Options(**reading))
+    try:
+        inherited = (committee.id, committee.redshift)
+        columns = find_columns(photometry, named, inherited, stored.names, str(source))
+    except UserError as error:
+        raise UserError(f"{error} Other names can be given with --map TRAINED=YOURS.") from None
+    if not arguments.no_check:
+        check(committee, photometry, [(source, reading)], "add --no-check")
+    said = {"annzplus": __version__}
+    task = Task(source, reading, columns, arguments.predictions, 0, said, arguments.pdf, grid)
+    # In a log file, a line every half minute is enough.
+    pause = 0.1 if os.isatty(2) else 30
+    style: dict[str, Any] = {"unit": " rows", "unit_scale": True, "leave": False}
+    with tqdm(
+        total=stored.rows, disable=arguments.quiet, mininterval=pause, delay=pause, **style
+    ) as bar:
+        counts = predict(committee, task, bar).counts
+    if columns.id is None and committee.id:
+        print(f"annzplus: no column {committee.id!r}, so the IDs are row numbers.", file=sys.stderr)
+    for note in notes(counts, grid):
+        print(f"annzplus: {note}", file=sys.stderr)
+    if not arguments.quiet:
+        written = " and ".join(str(path) for path in (task.predictions, task.pdf) if path)
+        print(
+            f"Wrote {counts['rows']:,} rows to {written}. "
+            f"{counts['outside']:,} lie outside what the training set covers."
+        )
+
+
+def _protect(inputs: list[Path], outputs: list[Path | None]) -> None:
+    for output in filter(None, outputs):
+        if output.is_dir():
+            raise UserError(f"{output} is a folder. Give the name of a file to write.")
+        for path in inputs:
+            if output.exists() and path.exists() and output.samefile(path):
+                raise UserError(f"{output} is an input, and would be lost. Choose another name.")
+
+
+def _mapping(pairs: list[str], known: list[str]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs:
+        trained, _, yours = pair.partition("=")
+        if not yours:
+            raise UserError(f"--map {pair}: expected TRAINED=YOURS, such as {known[0]}=MY_COLUMN.")
+        if trained not in known:
+            mend = suggest(trained, known) or f" It has {', '.join(known)}."
+            raise UserError(f"--map {pair}: the committee has no column {trained!r}.{mend}")
+        if mapping.setdefault(trained, yours) != yours:
+            raise UserError(f"--map gives {trained!r} two names.")
+    return mapping
+
+
+def _grid(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    given = {key: value for key in GRID if (value := getattr(arguments, key)) is not None}
+    if arguments.pdf is None:
+        if given:
+            raise UserError(f"--{next(iter(given))} has no effect without --pdf FILE.hdf5.")
+        return None
+    if arguments.pdf.suffix != ".hdf5":
+        raise UserError(f"{arguments.pdf}: qp needs the name to end in .hdf5.")
+    grid = GRID | given
+    if not (-math.inf < grid["zmin"] < grid["zmax"] < math.inf and 2 <= grid["points"] <= 10_001):
+        raise UserError("the grid needs --zmax above --zmin, and from 2 to 10,001 --points.")
+    return grid

@@ -1,0 +1,127 @@
+from annzplus.pipeline.surveys import departed, plan_surveys
+
+# A cluster's job reads the plan that the run saved at its start, and opens no input to plan.
+with start.plain_errors():
+    SURVEYS = plan_surveys(CONFIG, OUT, afresh=workflow.is_main_process)
+
+SHARDS = f"{OUT}/shards/{{catalogue}}"
+SURVEY_LOG = f"{OUT}/logs/catalogues/{{catalogue}}"
+SURVEY_TARGETS = [f"{OUT}/catalogues/{name}/manifest.json" for name in SURVEYS]
+SURVEY_TARGETS += departed(OUT, SURVEYS)
+
+
+def begin():
+    """Only a run that holds the lock may change the plans, and a dry run changes nothing."""
+    with start.plain_errors():
+        lock(OUT)
+    for survey in SURVEYS.values():
+        survey.adopt()
+
+
+onstart:
+    begin()
+
+
+# The `onstart` of a module is not called.
+if SURVEYS and workflow.modifier.is_module and workflow.is_main_process:
+    if not workflow.output_settings.dryrun:
+        begin()
+
+
+def survey_of(wildcards):
+    return SURVEYS[wildcards.catalogue]
+
+
+def committee_path(wildcards):
+    return survey_of(wildcards).committee
+
+
+def committee_of(wildcards):
+    """The committee, if this run trains it. A user's own file is known by its checksum."""
+    return [committee_path(wildcards)] if survey_of(wildcards).trained else []
+
+
+def shard_request(measure):
+    def request(wildcards, input, attempt):
+        size = getattr(survey_of(wildcards), measure)(int(wildcards.shard))
+        return scaled(size)(wildcards, input, attempt)
+
+    return request
+
+
+def manifest_minutes(wildcards, input, attempt):
+    rows = sum(piece.weight for piece in survey_of(wildcards).plan.pieces)
+    return scaled(10 + rows / 1e7)(wildcards, input, attempt)
+
+
+rule check:
+    input:
+        committee_of,
+    output:
+        f"{SHARDS}/check-{{batch}}.txt",
+    log:
+        f"{SURVEY_LOG}/check-{{batch}}.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=scaled(600),
+        runtime=scaled(10),
+    params:
+        settings=lambda w: survey_of(w).settings(batch=int(w.batch), check=survey_of(w).check),
+        code=code_hash("check"),
+    shell:
+        "{STEP} check {log:q} {params.settings:q} {output:q}"
+
+
+# The receipt stands for the shard's parts, so that a file can leave the shard without a rerun.
+# The plan keeps track of the input files and of the parts.
+rule shard:
+    input:
+        committee=committee_of,
+        checked=lambda w: [ancient(path) for path in survey_of(w).verdicts(int(w.shard))],
+    output:
+        f"{SHARDS}/shard-{{shard}}.json",
+    log:
+        f"{SURVEY_LOG}/shard-{{shard}}.log",
+    threads: 1
+    resources:
+        mem_mb=shard_request("megabytes"),
+        runtime=shard_request("minutes"),
+    params:
+        settings=lambda w: survey_of(w).settings(shard=int(w.shard)),
+        code=lambda w: code_hash("shard", MODULES[survey_of(w).recipe]),
+    shell:
+        "{STEP} shard {log:q} {params.settings:q} {output:q}"
+
+
+rule manifest:
+    input:
+        receipts=lambda w: survey_of(w).receipts(),
+        checked=lambda w: survey_of(w).verdicts(),
+    output:
+        f"{OUT}/catalogues/{{catalogue}}/manifest.json",
+    log:
+        f"{SURVEY_LOG}/manifest.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=scaled(600),
+        runtime=manifest_minutes,
+    params:
+        settings=lambda w: survey_of(w).settings(plan=survey_of(w).plan.digest),
+        code=code_hash("manifest"),
+    shell:
+        "{STEP} manifest {log:q} {params.settings:q} {output:q}"
+
+
+rule retire:
+    output:
+        f"{OUT}/retired/{{catalogue}}/README.txt",
+    log:
+        f"{SURVEY_LOG}/retire.log",
+    localrule: True
+    threads: 1
+    params:
+        settings=lambda w: as_json({"output": OUT, "name": w.catalogue}),
+    shell:
+        "{STEP} retire {log:q} {params.settings:q} {output:q}"
