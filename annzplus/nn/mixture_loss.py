@@ -11,7 +11,9 @@ import numpy as np
 
 from annzplus.nn.activations import Array
 
-LOG_SCALES = (-8.0, 3.0)
+# No component is much wider than the standardised targets are.
+LOG_SCALES = (-8.0, 0.5)
+LOG_SIGMAS = (-5.0, 3.0)
 # Exponents stop here, short of the subnormal numbers that are slow to compute with.
 FAR = 30.0
 # One stray label can cost no more than this density does, so it cannot decide when to stop.
@@ -52,38 +54,53 @@ def logistic(u: Array) -> Array:
     return np.asarray(tail / np.square(1 + tail))
 
 
-def mixture_loss(given: Heads, targets: Array, weight: Array, delta: Heads) -> float:
-    """The weighted sum of the rows' losses. Its derivative goes to `delta`.
+class Mixture(NamedTuple):
+    """Each of the `components` is cut off below `edge`, and is centred at or above it."""
 
-    `targets` is (1 + further, rows), and a further target may be NaN.
-    """
-    prior = softmax(given.logit)
-    precision = np.exp(-given.log_scale.clip(*LOG_SCALES))
-    u = (targets[0] - given.location) * precision
-    share = prior * precision * logistic(u)
-    density = share.sum(axis=0)
-    share *= weight / density
-    pull = np.tanh(0.5 * u)
-    np.subtract(prior * weight, share, out=delta.logit)
-    np.multiply(share * pull, -precision, out=delta.location)
-    np.multiply(share, 1 - (u * pull).clip(0, FAR), out=delta.log_scale)
-    # A scale at its floor is not pushed further, or identical labels would drive it for ever.
-    np.copyto(delta.log_scale, 0, where=(given.log_scale < LOG_SCALES[0]) & (delta.log_scale > 0))
-    loss = -float(np.log(density + LEAST_DENSITY) @ weight)
-    if len(targets) > 1:
-        loss += _normal_loss(given, targets[1:], weight, delta)
-    return loss
+    components: int
+    edge: float
+
+    def loss(self, outputs: Array, targets: Array, weight: Array, derivative: Array) -> float:
+        """The weighted sum of the rows' losses. It also writes the loss's `derivative`.
+
+        `targets` is (1 + further, rows), and a further target may be NaN.
+        """
+        given, delta = heads(outputs, self.components), heads(derivative, self.components)
+        prior = softmax(given.logit)
+        precision = np.exp(-given.log_scale.clip(*LOG_SCALES))
+        height = (given.location - self.edge).clip(0, np.inf)
+        u = ((targets[0] - self.edge).clip(0, np.inf) - height) * precision
+        height *= precision
+        cut = 0.5 - 0.5 * np.tanh(0.5 * height)
+        share = prior * precision * logistic(u) / (1 - cut)
+        density = share.sum(axis=0)
+        share *= weight / density
+        pull = np.tanh(0.5 * u)
+        np.subtract(prior * weight, share, out=delta.logit)
+        np.multiply(share * precision, cut - pull, out=delta.location)
+        np.multiply(share, 1 - (u * pull).clip(0, FAR) - cut * height, out=delta.log_scale)
+        _hold(delta.location, given.location < self.edge)
+        _hold(delta.log_scale, given.log_scale < LOG_SCALES[0])
+        np.maximum(delta.log_scale, 0, out=delta.log_scale, where=given.log_scale > LOG_SCALES[1])
+        loss = -float(np.log(density + LEAST_DENSITY) @ weight)
+        if len(targets) > 1:
+            loss += _normal_loss(given, targets[1:], weight, delta)
+        return loss
+
+
+def _hold(delta: Array, floored: Array) -> None:
+    """A value below its floor may be raised, but is pushed no lower: nothing would stop it."""
+    np.minimum(delta, 0, out=delta, where=floored)
 
 
 def _normal_loss(given: Heads, targets: Array, weight: Array, delta: Heads) -> float:
     known = np.isfinite(targets)
     # Together the further targets count for half of the redshift.
     weight = known * weight * (0.5 / len(targets))
-    log_sigma = given.further_log_sigma.clip(LOG_SCALES[0] / 2, LOG_SCALES[1])
+    log_sigma = given.further_log_sigma.clip(*LOG_SIGMAS)
     precision = np.exp(-log_sigma)
     u = (np.where(known, targets - given.further_mean, 0) * precision).clip(-FAR, FAR)
     np.multiply(weight * u, -precision, out=delta.further_mean)
     np.multiply(weight, 1 - u * u, out=delta.further_log_sigma)
-    floored = (given.further_log_sigma < log_sigma) & (delta.further_log_sigma > 0)
-    np.copyto(delta.further_log_sigma, 0, where=floored)
+    _hold(delta.further_log_sigma, given.further_log_sigma < log_sigma)
     return float(np.vdot(weight, log_sigma + 0.5 * u * u))

@@ -14,7 +14,7 @@ from annzplus.nn.mixture_loss import logistic, softmax
 NEUTRAL = np.array([0, 0, 0, 0, 0, -6.5])
 # The prior's standard deviations, which decide when rows are few.
 PRIOR = np.array([0.2, 0.05, 0.15, 0.05, 0.15, 1.5])
-STEPS = 25
+STEPS, EVENING_STEPS, PRIOR_ROWS = 25, 4, 100
 
 
 class Raw(NamedTuple):
@@ -88,4 +88,20 @@ def calibrate(raw: Raw, redshift: Array, weight: Array, floor: Array) -> Calibra
         parameters = parameters + step
         if np.abs(step / PRIOR).max() < 0.01:
             break
-    return Calibration(parameters, floor)
+    return _evened(Calibration(parameters, floor), raw, redshift, weight)
+
+
+def _evened(calibration: Calibration, raw: Raw, redshift: Array, weight: Array) -> Calibration:
+    """Shift and widen until the PIT has a uniform's mean, and its mean distance from one half.
+
+    The likelihood listens most to the tails, and intervals are judged on the core.
+    """
+    start = calibration.parameters
+    for _ in range(EVENING_STEPS):
+        offset = calibration.density(raw).cdf(redshift) - 0.5
+        parameters = calibration.parameters.copy()
+        # The divisors are how fast those means change for a single logistic.
+        parameters[0] += (np.abs(offset) - 0.25) @ weight / (weight.sum() + PRIOR_ROWS) / 0.148
+        parameters[2] += offset @ weight / (weight.sum() + PRIOR_ROWS) * 6
+        calibration = Calibration(parameters.clip(start - PRIOR, start + PRIOR), calibration.floor)
+    return calibration

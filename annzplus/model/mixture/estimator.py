@@ -15,7 +15,7 @@ from annzplus.model.mixture.density import Logistics, total
 from annzplus.model.mixture.features import Features
 from annzplus.model.mixture.summaries import expectation, least_loss, summarise
 from annzplus.nn import stack
-from annzplus.nn.mixture_loss import LOG_SCALES, Heads, heads
+from annzplus.nn.mixture_loss import LOG_SCALES, LOG_SIGMAS, Heads, heads
 from annzplus.nn.network import Network
 from annzplus.nn.panels import FILLED
 
@@ -32,7 +32,7 @@ class MixtureEstimator:
     """The members, and what turns their outputs into densities.
 
     weights:        (members, weights).
-    fold, n_folds:  the fold that each member held out, of so many.
+    holds:          (members, folds) which folds each member held out.
     centre, spread: (1 + further outputs,) of the targets.
     highest:        no component is centred above this redshift.
     narrowing:      the factor on the components' scales when all members are averaged.
@@ -42,8 +42,7 @@ class MixtureEstimator:
     network: Network
     components: int
     weights: Array
-    fold: Array
-    n_folds: int
+    holds: Array
     centre: Array
     spread: Array
     highest: float
@@ -72,8 +71,8 @@ class MixtureEstimator:
         return redshifts
 
     def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
-        fold = folds.assign(labelled, self.n_folds)
-        rows = np.flatnonzero(np.isin(fold, self.fold))
+        fold = folds.assign(labelled, self.holds.shape[1])
+        rows = np.flatnonzero(self.holds.any(axis=0)[fold])
         inputs = self.inputs(labelled.measurements.take(rows))
         outputs = self.out_of_fold(inputs, fold[rows])
         density = self.calibration.density(self.raw(outputs, inputs))
@@ -87,8 +86,8 @@ class MixtureEstimator:
     def out_of_fold(self, inputs: Array, fold: Array) -> Array:
         """The (1, outputs, rows) values of the first member that held each row's fold out."""
         outputs = np.zeros((1, self.network.sizes[-1], len(fold)), np.float32)
-        for held, member in zip(*np.unique(self.fold, return_index=True), strict=True):
-            rows = fold == held
+        for held in np.flatnonzero(self.holds.any(axis=0)):
+            rows, member = fold == held, self.holds[:, held].argmax()
             outputs[..., rows] = stack.forward(
                 self.network, [self.weights[member]], inputs[:, rows]
             )
@@ -99,8 +98,7 @@ class MixtureEstimator:
         given = heads(outputs, self.components)
         centre, spread = float(self.centre[0]), float(self.spread[0])
         location = (given.location * spread + centre).clip(0, self.highest)
-        # No component is wider than the labelled redshifts are.
-        scale = np.exp(given.log_scale.clip(LOG_SCALES[0], 0.5)) * spread
+        scale = np.exp(given.log_scale.clip(*LOG_SCALES)) * spread
         return Raw(given.logit, location, scale, inputs[0].clip(-2.5, 2.5))
 
     def _columns(self, outputs: Array, density: Logistics) -> Arrays:
@@ -113,7 +111,7 @@ class MixtureEstimator:
             zip(self.centre[1:], self.spread[1:], strict=True)
         ):
             each = given.further_mean[:, index].astype(float)
-            own = np.exp(2.0 * given.further_log_sigma[:, index].clip(LOG_SCALES[0] / 2, 3))
+            own = np.exp(2.0 * given.further_log_sigma[:, index].clip(*LOG_SIGMAS))
             mean = total(each) / len(each)
             columns[f"output_{index}"] = centre + spread * mean
             error = np.sqrt(total(own + (each - mean) ** 2) / len(each))

@@ -1,4 +1,8 @@
-"""Which labelled rows each member holds out."""
+"""Which labelled rows each member holds out.
+
+Each member has a fold of its own. Two small folds more are each held out by half of the members,
+and show what averaging members does to their calibration.
+"""
 
 import numpy as np
 
@@ -6,21 +10,33 @@ from annzplus.model.estimates import Array
 from annzplus.model.labelled import Labelled
 
 FEWEST, MOST = 5, 10
-NEVER = -1
+# The folds are: that of simulated rows, which no member holds out, two shared, then the own ones.
+NEVER, SHARED, FIRST_OWN = 0, (1, 2), 3
+# One group in this many goes to a shared fold, until these hold enough.
+SHARED_PERIOD, SHARED_GROUPS = 16, 4000
 
 
-def n_folds(members: int) -> int:
-    """Member `position` holds out fold `position % n_folds`."""
-    return min(max(members, FEWEST), MOST)
+def held_by(position: int, size: int) -> Array:
+    """For each fold, whether member `position` of `size` holds it out."""
+    own = min(max(size, FEWEST), MOST)
+    holds = np.zeros(FIRST_OWN + own, bool)
+    holds[FIRST_OWN + position % own] = True
+    holds[SHARED[2 * position // size]] = True
+    return holds
 
 
 def assign(labelled: Labelled, count: int) -> Array:
-    """Each row's fold. Groups are dealt out whole and by redshift, so that folds are alike."""
+    """Each row's fold of `count`. Groups are dealt out whole, by redshift, so folds are alike."""
     fold = np.full(len(labelled), NEVER)
     real = np.flatnonzero(~labelled.simulated)
     _, first, group = np.unique(labelled.group[real], return_index=True, return_inverse=True)
-    rank = np.argsort(np.argsort(labelled.redshift[real[first]], kind="stable"))
-    fold[real] = rank[group] % count
+    order = np.argsort(labelled.redshift[real[first]], kind="stable")
+    period = max(SHARED_PERIOD, len(order) // SHARED_GROUPS)
+    shared = np.arange(len(order)) % period == period // 2
+    dealt = np.empty(len(order), int)
+    dealt[order[shared]] = np.resize(SHARED, shared.sum())
+    dealt[order[~shared]] = np.resize(np.arange(FIRST_OWN, count), (~shared).sum())
+    fold[real] = dealt[group]
     return fold
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from annzplus.model.estimates import Array, Arrays
 from annzplus.nn import stack
-from annzplus.nn.mixture_loss import heads, mixture_loss
+from annzplus.nn.mixture_loss import Mixture, heads
 from annzplus.nn.network import Block, Network, aligned
 from annzplus.nn.soap import Soap
 
-# As shares of all steps: the rise of the step size, and the memory of the averaged weights.
-WARM_UP, MEMORY = 0.03, 0.1
+# As shares of all steps: the rise of the step size, the memory of the averaged weights, and how
+# long training goes on without a new best.
+WARM_UP, MEMORY, PATIENCE = 0.03, 0.1, 0.3
 CHECKS = 25
 
 
@@ -40,16 +41,15 @@ def initial_weights(
     return weights
 
 
-def mean_loss(network: Network, components: int, weights: Array, examples: Examples) -> float:
+def mean_loss(network: Network, mixture: Mixture, weights: Array, examples: Examples) -> float:
     outputs = stack.forward(network, [weights], examples.inputs)[0]
     share = examples.weight / max(examples.weight.sum(), 1e-30)
-    unused = heads(np.empty_like(outputs), components)
-    return mixture_loss(heads(outputs, components), examples.targets, share, unused)
+    return mixture.loss(outputs, examples.targets, share, np.empty_like(outputs))
 
 
 def fit(
     network: Network,
-    components: int,
+    mixture: Mixture,
     weights: Array,
     batches: Iterator[Examples],
     held: Examples,
@@ -60,17 +60,16 @@ def fit(
 ) -> Arrays:
     """Take `steps` batches of one size. Gives the member's `weights`, `curve` and `diverged`."""
     optimiser, layers = Soap(network, weights, decay), network.layers(weights)
-    average, best, best_loss = weights.copy(), weights.copy(), np.inf
+    average, best, best_loss, best_step = weights.copy(), weights.copy(), np.inf, 0
     checks = set(np.linspace(0, steps, CHECKS + 1).round().astype(int)[1:].tolist())
     curve, losses, block = [], [], None
     for step, batch in zip(range(1, steps + 1), batches, strict=False):
         if block is None:
             block = Block(network, len(batch.weight))
             delta = np.zeros_like(block.outputs)
-            given, wanted = heads(block.outputs, components), heads(delta, components)
         block.inputs[:] = batch.inputs
-        block.forward(layers)
-        losses.append(mixture_loss(given, batch.targets, batch.weight, wanted) / block.rows)
+        loss = mixture.loss(block.forward(layers), batch.targets, batch.weight, delta)
+        losses.append(loss / block.rows)
         block.backward(layers, delta, optimiser.gradients)
         try:
             optimiser.step(rate * min(step / (WARM_UP * steps), 1) * (1 - (step - 1) / steps))
@@ -78,10 +77,12 @@ def fit(
             break
         average += (weights - average) * min(max(1 / (MEMORY * steps), 2 / step), 1)
         if step in checks:
-            loss = mean_loss(network, components, average, held)
+            loss = mean_loss(network, mixture, average, held)
             curve.append((step, np.mean(losses), loss))
             losses.clear()
             if loss < best_loss:
-                best, best_loss = average.copy(), loss
+                best, best_loss, best_step = average.copy(), loss, step
+            elif step - best_step > PATIENCE * steps:
+                break
     diverged = np.array(not np.isfinite(best_loss))
     return {"weights": best, "curve": np.array(curve).reshape(-1, 3), "diverged": diverged}

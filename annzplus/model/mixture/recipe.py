@@ -10,21 +10,20 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.model.estimates import Arrays
 from annzplus.model.labelled import Labelled
 from annzplus.model.mixture import examples, folds, member
-from annzplus.model.mixture.calibration import NEUTRAL, Calibration, Raw, calibrate
+from annzplus.model.mixture.calibration import NEUTRAL, Calibration, calibrate
 from annzplus.model.mixture.estimator import MixtureEstimator
 from annzplus.model.mixture.features import Features
+from annzplus.model.mixture.narrowing import fit_narrowing
 from annzplus.model.mixture.scaling import fit_features
 from annzplus.model.mixture.schedule import Schedule, choose
-from annzplus.model.mixture.summaries import expectation, quantile
-from annzplus.nn import stack
-from annzplus.nn.mixture_loss import n_outputs
+from annzplus.nn.mixture_loss import Mixture, n_outputs
 from annzplus.nn.network import Network
 
 if TYPE_CHECKING:
     from annzplus.config.mixture import MixtureRecipe
 
-# The most rows that fix the features, stop a member, calibrate, and compare the members.
-SCALING_ROWS, STOPPING_ROWS, CALIBRATION_ROWS, COMPARING_ROWS = 20_000, 10_000, 40_000, 3000
+# The most rows that fix the features, stop a member, and calibrate.
+SCALING_ROWS, STOPPING_ROWS, CALIBRATION_ROWS = 20_000, 10_000, 40_000
 
 
 def plan(labelled: Labelled, settings: "MixtureRecipe", target: Measurements | None) -> Arrays:
@@ -44,16 +43,17 @@ def train(
 ) -> Arrays:
     """One member, trained on every labelled row outside its own fold."""
     network, schedule = _design(labelled, plan, settings)
-    fold = position % folds.n_folds(size)
-    held = folds.assign(labelled, folds.n_folds(size)) == fold
+    holds = folds.held_by(position, size)
+    held = holds[folds.assign(labelled, len(holds))]
     # With a handful of galaxies one side may be empty, and then the other serves for both.
     learning, stopping = (np.flatnonzero(side | ~side.any()) for side in (~held, held))
     rng = np.random.default_rng(seed)
+    zero = -float(plan["target_centre"][0] / plan["target_spread"][0])
     redshifts = examples.standardised(labelled, plan, learning)[0][0]
     with np.errstate(all="ignore"):
         trained = member.fit(
             network,
-            settings.components,
+            Mixture(settings.components, zero),
             member.initial_weights(network, settings.components, redshifts, rng),
             examples.batches(labelled, plan, learning, schedule, rng),
             examples.fixed(labelled, plan, folds.thinned(stopping, STOPPING_ROWS)),
@@ -61,7 +61,7 @@ def train(
             rate=schedule.learning_rate,
             decay=schedule.weight_decay,
         )
-    return trained | {"fold": np.array(fold)}
+    return trained | {"holds": holds}
 
 
 def combine(
@@ -78,24 +78,24 @@ def combine(
         "sizes": np.array(network.sizes),
         "activation": np.array(network.activation),
         "weights": np.array([trained["weights"] for trained in kept]),
-        "fold": np.array([trained["fold"] for trained in kept]),
-        "n_folds": np.array(folds.n_folds(len(members))),
+        "holds": np.array([trained["holds"] for trained in kept]),
         "highest": np.array(high + 0.05 * (high - low)),
         "floor": floor,
         "calibration": NEUTRAL,
         "narrowing": np.array(1.0),
     }
     committee = estimator(state)
-    fold = folds.assign(labelled, committee.n_folds)
-    rows = folds.thinned(np.flatnonzero(np.isin(fold, committee.fold)), CALIBRATION_ROWS)
+    fold = folds.assign(labelled, committee.holds.shape[1])
+    rows = folds.thinned(np.flatnonzero(committee.holds.any(axis=0)[fold]), CALIBRATION_ROWS)
     if len(rows):
         held = labelled.take(rows)
         inputs = committee.inputs(held.measurements)
         raw = committee.raw(committee.out_of_fold(inputs, fold[rows]), inputs)
         calibration = calibrate(raw, held.redshift, held.weight, floor)
-        some = inputs[:, folds.thinned(np.arange(len(rows)), COMPARING_ROWS)]
         state["calibration"] = calibration.parameters
-        state["narrowing"] = np.array(_narrowing(replace(committee, calibration=calibration), some))
+        committee = replace(committee, calibration=calibration)
+        shared = np.isin(fold, folds.SHARED)
+        state["narrowing"] = np.array(fit_narrowing(committee, labelled.take(shared), fold[shared]))
     layers = ":".join(map(str, network.sizes))
     note = (
         f"Each member is a {layers} network, trained for up to {schedule.epochs} epochs. The "
@@ -112,8 +112,7 @@ def estimator(state: Arrays) -> MixtureEstimator:
         network=network,
         components=(network.sizes[-1] - n_outputs(0, further)) // n_outputs(1, 0),
         weights=state["weights"],
-        fold=state["fold"],
-        n_folds=int(state["n_folds"]),
+        holds=state["holds"],
         centre=state["target_centre"],
         spread=state["target_spread"],
         highest=float(state["highest"]),
@@ -129,19 +128,3 @@ def _design(
     outputs = n_outputs(settings.components, len(labelled.outputs))
     sizes = (Features.from_arrays(plan).n_inputs, *schedule.hidden, outputs)
     return Network(sizes, settings.activation), schedule
-
-
-def _narrowing(committee: MixtureEstimator, inputs: np.ndarray) -> float:
-    """Out-of-fold rows calibrate one member at a time. Averaging members takes their disagreement
-    out of the error, and yet adds it to the density's width, so it is taken off twice.
-    """
-    raw = committee.raw(stack.forward(committee.network, committee.weights, inputs), inputs)
-
-    def width(members: slice) -> np.ndarray:
-        some = Raw(raw.logit[members], raw.location[members], raw.scale[members], raw.brightness)
-        density = committee.calibration.density(some)
-        low, high = (quantile(density, level, expectation(density))[0] for level in (0.25, 0.75))
-        return np.asarray(high - low + 1e-9)
-
-    each = np.mean([width(slice(i, i + 1)) for i in range(len(committee.weights))], axis=0)
-    return float(np.clip(np.median(each / width(slice(None))) ** 2, 0.5, 1))
