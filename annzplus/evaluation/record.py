@@ -16,6 +16,8 @@ from annzplus.model.estimates import Array, Arrays, Estimates
 from annzplus.model.labelled import Labelled
 
 EXAMPLES = 6
+# Enough test rows to tell members apart. A mixture member's own estimates are slow.
+MOST_FOR_MEMBERS = 30_000
 KEPT = ("z_err", "z_err_noise", "z_err_network", "odds", "flags")
 
 
@@ -86,8 +88,9 @@ def evaluate(committee: Committee, labelled: Labelled, scored: Scored) -> Evalua
     widths = np.full(len(committee.seeds), math.nan)
     if scored.tested:
         del estimates  # a million rows' densities are too large to hold twice
-        members = committee.members(scored.measurements)
-        widths[:] = [point_metrics(member, z_spec)["sigma_68"] for member in members]
+        some = slice(None, None, math.ceil(size / MOST_FOR_MEMBERS))
+        members = committee.members(scored.measurements.take(some))
+        widths[:] = [point_metrics(member, z_spec[some])["sigma_68"] for member in members]
         rows, estimates = np.arange(size), committee.estimate(scored.measurements)
     found = score_densities(estimates.densities, z_spec[rows], estimates.columns["z_err"])
     wanted = (*KEPT, *(f"{name}_phot" for name in committee.outputs))

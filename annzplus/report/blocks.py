@@ -31,14 +31,14 @@ class Column(NamedTuple):
 METRICS = {
     column.name: column
     for column in (
-        Column("sigma_rms", "σ_{RMS}", ".4f"),
-        Column("sigma_68", "σ_{68}", ".4f"),
+        Column("sigma_rms", "σ_{RMS}", "#.3g"),
+        Column("sigma_68", "σ_{68}", "#.3g"),
         Column("outliers", "Outliers (%)", ".2f"),
         Column("bias", "Bias", "+.4f"),
-        Column("nmad", "NMAD", ".4f"),
-        Column("rms", "Unscaled rms", ".4f"),
+        Column("nmad", "NMAD", "#.3g"),
+        Column("rms", "Unscaled rms", "#.3g"),
         Column("cde_loss", "CDE loss", ".2f"),
-        Column("crps", "CRPS", ".4f"),
+        Column("crps", "CRPS", "#.3g"),
         Column("pit_ks", "PIT KS distance", ".3f"),
         Column("pit_tails", "PIT tails (%)", ".2f"),
         Column("coverage_68", "In 68% interval (%)", ".1f"),

@@ -33,6 +33,8 @@ class ModelResults:
         record = Evaluation.load(folder / "evaluation.npz")
         self.z_phot, self.validation = record.columns["z_phot"], record.validation
         self.member_widths = record.member_widths[record.member_widths >= 0]
+        # Members that did not diverge, but scatter twice as much as the best of their committee.
+        self.stalled = int((self.member_widths > 2 * min(self.member_widths, default=0)).sum())
         self.diverged: list[int] = record.diverged.tolist()
         self.notes: list[str] = record.notes.tolist()
 

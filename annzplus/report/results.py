@@ -184,13 +184,17 @@ class SampleResults:
         return [inputs, *model.hidden, 1 + len(self.config.outputs)]
 
     def network(self, model: ModelResults) -> str:
+        """A model's layers, and the activation of an annz recipe."""
+        return self.layers(model) + f" {model.activation}" * (model.settings.recipe != "mixture")
+
+    def layers(self, model: ModelResults) -> str:
         """A model's network in the papers' notation, with `10×8` for a long run of equal layers."""
         first, *hidden, last = map(str, self.sizes(model))
         if len(hidden) > 2 and len(set(hidden)) == 1:
             hidden = [f"{hidden[0]}×{len(hidden)}"]
         if model.settings.recipe == "mixture":
             return " ".join(["mixture", ":".join(hidden)]).strip()
-        return f"{':'.join([first, *hidden, last])} {model.activation}"
+        return ":".join([first, *hidden, last])
 
     def same_galaxies(self, other: "SampleResults") -> bool:
         """Whether two samples are scored on the same rows, judged by their true redshifts."""

@@ -1,9 +1,14 @@
 """Colours that colour-blind readers can tell apart, and labels that Matplotlib shows as typed."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
+from annzplus.evaluation.bootstrap import Interval
+from annzplus.model.estimates import Array
+from annzplus.report.blocks import METRICS
 from annzplus.report.tables import SUBSCRIPT
 
 # Okabe & Ito's palette, with its yellow, which is faint on white, left out.
@@ -12,6 +17,7 @@ MARKERS = "os^DvPX"
 DASHES = ("-", "--", "-.", ":")
 GREY = "#666666"
 PALE = "#d9dde1"
+IDEALS = {"bias": 0, "coverage_68": 68, "coverage_95": 95, "pit_tails": 0.2}
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -53,12 +59,36 @@ def series(index: int, label: str | None = None, *, marker: bool = True) -> dict
     }
 
 
+def steps(ax: Axes, heights: Array, edges: Array, index: int, name: str) -> None:
+    """The outline of the `index`th histogram."""
+    look = series(index, name, marker=False)
+    del look["marker"]
+    ax.stairs(heights, edges, baseline=None, linewidth=1.3, **look)
+
+
 def label(ax: Axes, x: str, y: str, title: str = "") -> None:
     """Name both axes, and the panel."""
     ax.set_xlabel(typeset(x))
     ax.set_ylabel(typeset(y))
     if title:
         ax.set_title(typeset(title if len(title) <= 42 else f"{title[:18]}…{title[-23:]}"))
+
+
+def label_metric(ax: Axes, x: str, metric: str) -> None:
+    """Name both axes where the second is a metric, and give it its ideal value and a fair scale."""
+    label(ax, x, METRICS[metric].heading)
+    if metric in IDEALS:
+        guide(ax, IDEALS[metric])
+    if metric == "outliers":
+        top = max(ax.get_ylim()[1], 0.2)
+        ax.set_ylim(-0.03 * top, top)
+
+
+def band(ax: Axes, x: Sequence[float], scores: Sequence[Interval], look: dict[str, Any]) -> None:
+    """A line through some values, over a band through their intervals."""
+    value, low, high = np.reshape(scores, (-1, 3)).T
+    ax.fill_between(x, low, high, color=look["color"], alpha=0.13, linewidth=0)
+    ax.plot(x, value, **look)
 
 
 def guide(ax: Axes, height: float) -> None:

@@ -40,7 +40,10 @@ def number(value: float, spec: str) -> str:
     """A number for people, with a true minus sign, or a dash where there is none."""
     if math.isnan(value):
         return "–"
-    return format(value, ".1e" if abs(value) >= 1e4 and "," not in spec else spec).replace("-", "−")
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    text = format(value, ".1e" if abs(value) >= 1e4 and "," not in spec else spec)
+    return (text if text.strip("+-0.") else text.lstrip("+-")).replace("-", "−")
 
 
 def shown(cell: Cell, column: Column) -> tuple[str, str, str]:

@@ -6,16 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from annzplus.model.estimates import Array
-from annzplus.report.style import PALE, guide, label, series
+from annzplus.report.style import PALE, guide, label, series, steps
 
 
 def pit_histogram(ax: Axes, pits: Mapping[str, Array]) -> None:
     """Each model's PIT values. Calibrated densities are flat, and too narrow ones make a U."""
     for index, (name, pit) in enumerate(pits.items()):
         counts, edges = np.histogram(np.asarray(pit).clip(0, 1), 20, (0, 1))
-        look = series(index, name, marker=False)
-        del look["marker"]
-        ax.stairs(20 * counts / max(counts.sum(), 1), edges, baseline=None, linewidth=1.3, **look)
+        steps(ax, 20 * counts / max(counts.sum(), 1), edges, index, name)
     guide(ax, 1)
     ax.set(xlim=(0, 1), ylim=(0, None))
     label(ax, "PIT: probability below z_{spec}", "Density")

@@ -11,10 +11,8 @@ from annzplus.evaluation.binned import Bin, best_shares
 from annzplus.evaluation.point import OUTLIER, point_metrics
 from annzplus.model.estimates import Array
 from annzplus.report.blocks import METRICS
-from annzplus.report.style import COLOURS, GREY, guide, label, series, typeset
+from annzplus.report.style import COLOURS, GREY, band, label, label_metric, series, typeset
 from annzplus.report.tables import number
-
-IDEALS = {"bias": 0, "coverage_68": 68, "coverage_95": 95, "pit_tails": 0.2}
 
 
 def _span(truth: Array) -> tuple[float, float]:
@@ -62,7 +60,7 @@ def photoz_against_specz(ax: Axes, z_phot: ArrayLike, z_spec: ArrayLike, title: 
     for sign in (-1, 1):
         ax.plot(span, span + sign * OUTLIER * (1 + span), "--", color=COLOURS[1], linewidth=0.7)
     found = point_metrics(np.asarray(z_phot), np.asarray(z_spec))
-    lines = [f"{METRICS[name].heading} {number(found[name], '.4f')}" for name in list(found)[:2]]
+    lines = [f"{METRICS[name].heading} {number(found[name], '#.3g')}" for name in list(found)[:2]]
     for index, line in enumerate([*lines, f"outliers {number(found['outliers'], '.2f')}%"]):
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
         ax.text(
@@ -74,14 +72,13 @@ def photoz_against_specz(ax: Axes, z_phot: ArrayLike, z_spec: ArrayLike, title: 
 def metric_in_bins(ax: Axes, bins: Mapping[str, Sequence[Bin]], metric: str, along: str) -> None:
     """A metric and its interval along a quantity, from `point_bins` or `density_bins`."""
     for index, (name, found) in enumerate(bins.items()):
-        x = [one.median for one in found]
-        value, low, high = np.reshape([one.metrics[metric] for one in found], (-1, 3)).T
-        look = series(index, name)
-        ax.fill_between(x, low, high, color=look["color"], alpha=0.13, linewidth=0)
-        ax.plot(x, value, **look)
-    if metric in IDEALS:
-        guide(ax, IDEALS[metric])
-    label(ax, along, METRICS[metric].heading)
+        band(
+            ax,
+            [one.median for one in found],
+            [one.metrics[metric] for one in found],
+            series(index, name),
+        )
+    label_metric(ax, along, metric)
 
 
 def metric_against_share(
@@ -91,8 +88,8 @@ def metric_against_share(
     for index, (name, (quality, z_phot)) in enumerate(models.items()):
         shares = best_shares(np.asarray(quality), np.asarray(z_phot), np.asarray(z_spec))
         ax.plot(list(shares), [found[metric] for found in shares.values()], **series(index, name))
-    ax.set_ylim(bottom=0)
-    label(ax, "Share kept (%)", METRICS[metric].heading)
+    ax.set_ylim(0, 1.08 * ax.get_ylim()[1])
+    label_metric(ax, "Share kept (%)", metric)
 
 
 def error_bars(ax: Axes, z_phot: Array, z_err: Array, z_spec: Array, title: str = "") -> None:

@@ -8,8 +8,7 @@ from matplotlib.ticker import LogLocator
 
 from annzplus.evaluation.bootstrap import Interval
 from annzplus.model.estimates import Array
-from annzplus.report.blocks import METRICS
-from annzplus.report.style import COLOURS, label, series
+from annzplus.report.style import COLOURS, band, label, label_metric, series, steps
 
 
 def histograms(ax: Axes, parts: Mapping[str, Array], quantity: str) -> None:
@@ -17,9 +16,8 @@ def histograms(ax: Axes, parts: Mapping[str, Array], quantity: str) -> None:
     known = {name: np.asarray(values)[np.isfinite(values)] for name, values in parts.items()}
     edges = np.histogram_bin_edges(np.concatenate(list(known.values())), 40)
     for index, (name, values) in enumerate(known.items()):
-        look = series(index, name, marker=False)
-        del look["marker"]
-        ax.stairs(np.histogram(values, edges)[0], edges, linewidth=1.2, **look)
+        steps(ax, np.histogram(values, edges)[0], edges, index, name)
+    ax.set_ylim(bottom=0)
     label(ax, quantity, "Galaxies per bin")
 
 
@@ -50,13 +48,9 @@ def metric_against_rows(
 ) -> None:
     """Each model's metric and its interval against the number of rows that it learnt from."""
     for index, (name, curve) in enumerate(curves.items()):
-        rows = sorted(curve)
-        value, low, high = np.array([curve[size] for size in rows]).T
-        look = series(index, name)
-        ax.fill_between(rows, low, high, color=look["color"], alpha=0.13, linewidth=0)
-        ax.plot(rows, value, **look)
+        band(ax, sorted(curve), [curve[rows] for rows in sorted(curve)], series(index, name))
     ax.set_xscale("log")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.xaxis.set_minor_formatter("")
-    label(ax, "Train and valid rows", METRICS[metric].heading)
+    label_metric(ax, "Train and valid rows", metric)

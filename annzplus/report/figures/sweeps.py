@@ -48,8 +48,8 @@ def zoom(values: Iterable[float]) -> tuple[float, float]:
     known = np.array([value for value in values if np.isfinite(value)] or [0, 1])
     low, upper_quartile = known.min(), np.quantile(known, 0.75)
     high = known[known <= max(1.25 * low, low + 3 * (upper_quartile - low))].max()
-    room = 0.08 * (high - low) or 0.05 * high or 1
-    return low - room, high + room
+    room = 0.08 * (high - low) or 0.05 * high or 0.2
+    return max(low - room, -0.1 * room), high + room
 
 
 def _plot_within(ax: Axes, x: Array, y: Array, top: float, look: dict[str, object]) -> None:

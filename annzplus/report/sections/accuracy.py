@@ -65,12 +65,13 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         {model.name: model.z_phot for model in sample.featured},
         sample.z_spec,
     )
+    any_outliers = any(model.scores["outliers"].value for model in sample.featured)
     yield from binned(
         f"{sample.name}-errors",
-        "Scatter, bias and outliers by true redshift and by magnitude. Any estimator pulls towards "
+        "Errors by true redshift and by magnitude. Any estimator pulls towards "
         "the commonest redshifts, so its bias falls with z_{spec}.",
         sample.point_bins,
-        ("sigma_68", "bias", "outliers"),
+        ("sigma_68", "bias", "outliers" if any_outliers else "sigma_rms"),
         ("sigma_rms", "sigma_68", "outliers", "bias", "nmad"),
     )
     yield from further_outputs(sample)
@@ -132,6 +133,6 @@ def stated_errors(sample: SampleResults) -> Iterator[Block]:
         4 if len(panels) == 3 else 3,
         (1.9, 1.9) if len(panels) == 3 else (2.6, 2.0),
     )
-    sized = [Column(key, text.capitalize(), ".4f") for key, text in ERRORS.items()]
+    sized = [Column(key, text.capitalize(), "#.3g") for key, text in ERRORS.items()]
     caption = "The rms of the real errors, and of the stated ones and their parts."
-    yield Table(name, caption, [MODEL, Column("real", "Real", ".4f"), *sized], rows)
+    yield Table(name, caption, [MODEL, Column("real", "Real", "#.3g"), *sized], rows)

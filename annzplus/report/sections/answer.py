@@ -49,7 +49,8 @@ def _paragraphs(sample: SampleResults) -> Iterator[str]:
         yield rows
         return
     metric = heading(sample.rank_by)
-    yield f"Of {len(sample.ranked)} models, it has the lowest {metric} on the valid rows. {rows}"
+    lowest = f"Of {len(sample.ranked)} models, it has the lowest {metric} on the validation rows."
+    yield f"{lowest} {rows}"
     if sample.baseline and sample.baseline is not best:
         role = "the baseline" + (" and runner-up" if sample.baseline is others[0] else "")
         yield _against(sample, role, sample.baseline)
@@ -57,7 +58,7 @@ def _paragraphs(sample: SampleResults) -> Iterator[str]:
         yield _against(sample, "the runner-up", others[0])
     level = [one.name for one in others if not sample.gains(best, one)[sample.rank_by].low > 0]
     if level:
-        yield f"In {metric} it is not clearly ahead of {listing(level)}."
+        yield f"In {metric} it is not clearly ahead of {listing(level, 3)}."
 
 
 def _against(sample: SampleResults, role: str, other: ModelResults) -> str:

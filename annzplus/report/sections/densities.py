@@ -23,13 +23,16 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     )
     if len(sample.z_spec) > MOST_INTEGRATED:
         caption += f" A mixture's CDE loss and CRPS are from {MOST_INTEGRATED:,} random rows."
+    columns = [MODEL, *(METRICS[name] for name in DENSITY_METRICS)]
+    rows: dict[ModelResults, list[Cell]] = {
+        one: [one.name, *(one.scores[name] for name in DENSITY_METRICS)] for one in sample.ranked
+    }
     yield Table(
-        f"{sample.name}-densities",
-        caption,
-        [MODEL, *(METRICS[name] for name in DENSITY_METRICS)],
-        [[one.name, *(one.scores[name] for name in DENSITY_METRICS)] for one in sample.ranked],
-        folded=len(sample.ranked) > len(sample.featured),
+        f"{sample.name}-densities", caption, columns, [rows[one] for one in sample.featured]
     )
+    if len(rows) > len(sample.featured):
+        caption = f"Every model's density metrics, on the {sample.scored_on}."
+        yield Table(f"{sample.name}-densities-all", caption, columns, [*rows.values()], folded=True)
     found = {model.name: model.evaluation for model in sample.featured}
     pits = {name: one.columns["pit"] for name, one in found.items()}
     stacks = {name: (one.grid, one.stacked) for name, one in found.items()}

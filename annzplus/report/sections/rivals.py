@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annzplus.evaluation.bootstrap import improvement, interval, replicates
+from annzplus.evaluation.bootstrap import improvements, point_intervals
 from annzplus.model.estimates import Array
 from annzplus.report.blocks import METRICS, Block, Cell, Column, Table, Text, Worry
 from annzplus.report.grid import grids
+from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
 from annzplus.report.sections.accuracy import scatter_figure
 from annzplus.report.sections.common import (
@@ -27,13 +28,24 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     best, matched = sample.ranked[0], {}
     for name, rival in sample.rivals.items():
         yield Text(f"{name}: {rival.note}")
-        if (sample.common & np.isfinite(rival.z_phot)).any():
-            matched[name] = rival.z_phot
-        else:
+        z_phot = np.where(sample.common, rival.z_phot, np.nan)
+        if np.isnan(z_phot).all():
             yield Worry(f"{name} has a redshift for none of the rows that are scored.", sample.name)
+            continue
+        matched[name] = z_phot
+        if (gain := improvements(z_phot, best.z_phot, sample.z_spec)[sample.rank_by]).low > 0:
+            text = f"{name} beats it in {heading(sample.rank_by)}, which is {difference(gain)}."
+            yield Worry(text, sample.name)
     if not matched:
         return
-    pairwise = {name: _compare(sample, z_phot) for name, z_phot in matched.items()}
+    yield from _all_together(sample, matched)
+    columns = [Column("against", "Against"), MODEL, ROWS, *gain_columns(METRIC_NAMES)]
+    yield Table(
+        f"{sample.name}-gains-on-rivals",
+        "The best model on the rows that it shares with each estimator, and its gain on it there.",
+        columns,
+        [[name, *_cells(sample, best, z_phot)] for name, z_phot in matched.items()],
+    )
     corners = (
         line[hidden]
         for grid in grids(sample)
@@ -41,68 +53,36 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         for line in grid.lines.values()
         if hidden in line and line[hidden].counts["rows"]
     )
-    rows: list[list[Cell]] = []
-    for name, (common, theirs) in pairwise.items():
-        ours = replicates(best.z_phot[common], sample.z_spec[common])
-        rows.append([name, int(common.sum()), *_cells(theirs, ours)])
-        if (gain := improvement(theirs[sample.rank_by], ours[sample.rank_by])).low > 0:
-            text = f"{name} beats it in {heading(sample.rank_by)}, which is {difference(gain)}."
-            yield Worry(text, sample.name)
+    others = [one for one in dict.fromkeys([*sample.featured, *corners]) if one is not best]
     yield Table(
-        f"{sample.name}-rivals",
-        f"Each estimator on the rows that it shares with {best.name}, and its gain on that model "
-        "there. A negative gain means that the model is better.",
-        [Column("estimator", "Estimator"), ROWS, *gain_columns(METRIC_NAMES)],
-        rows,
-    )
-    models = list(dict.fromkeys([*sample.featured, *corners]))
-    yield Table(
-        f"{sample.name}-models-on-rivals",
-        "The models' gains on each estimator. A sweep has its default, deepest and widest here.",
-        [Column("estimator", "Gain on"), MODEL, ROWS, *gain_columns(METRIC_NAMES)],
-        [
-            [name, model.name, int(common.sum()), *_cells(ours, theirs)]
-            for name, (common, theirs) in pairwise.items()
-            for model in models
-            for ours in [replicates(model.z_phot[common], sample.z_spec[common])]
-        ],
+        f"{sample.name}-gains-on-rivals-others",
+        "The same for other models. Of a sweep, these are its default, deepest and widest.",
+        columns,
+        [[name, *_cells(sample, one, z)] for name, z in matched.items() for one in others],
         folded=True,
     )
-    yield from _all_together(sample, matched)
 
 
-def _compare(sample: SampleResults, z_phot: Array) -> tuple[Array, dict[str, Array]]:
-    common = sample.common & np.isfinite(z_phot)
-    return common, replicates(z_phot[common], sample.z_spec[common])
-
-
-def _cells(ours: dict[str, Array], theirs: dict[str, Array]) -> list[Cell]:
-    scores = {name: interval(ours[name]) for name in METRIC_NAMES}
-    gains = {name: improvement(ours[name], theirs[name]) for name in METRIC_NAMES}
-    return gain_cells(scores, gains, METRIC_NAMES)
+def _cells(sample: SampleResults, model: ModelResults, theirs: Array) -> list[Cell]:
+    rows = np.isfinite(theirs)
+    ours, z_spec = model.z_phot[rows], sample.z_spec[rows]
+    scores, gains = point_intervals(ours, z_spec), improvements(ours, theirs[rows], z_spec)
+    return [model.name, len(ours), *gain_cells(scores, gains, METRIC_NAMES)]
 
 
 def _all_together(sample: SampleResults, matched: dict[str, Array]) -> Iterator[Block]:
     """Table 6 and figure 9 of the ANNz+ paper."""
     ours = {one.name: one.z_phot for one in (sample.ranked[0], sample.baseline) if one}
-    estimates = ours | matched
-    common = sample.common & np.isfinite(list(matched.values())).all(axis=0)
-    where = f"the {common.sum():,} rows that all of them have"
-    if common.any():
-        found = {
-            name: replicates(z[common], sample.z_spec[common]) for name, z in estimates.items()
-        }
-        yield Table(
-            f"{sample.name}-common-rows",
-            f"All the estimators on {where}.",
-            [Column("estimator", "Estimator"), *(METRICS[metric] for metric in METRIC_NAMES)],
-            [[name, *(interval(one[m]) for m in METRIC_NAMES)] for name, one in found.items()],
-        )
-    else:
-        common, where = sample.common, "its own rows, as no row is common to all"
-    yield scatter_figure(
+    common = np.isfinite(list(matched.values())).all(axis=0)
+    caption = f"Each estimator on the {common.sum():,} {sample.scored_on} that all of them have."
+    if not common.any():
+        common, caption = sample.common, "Each estimator on its own rows, as none is common to all."
+    estimates = {name: z_phot[common] for name, z_phot in (ours | matched).items()}
+    found = {name: point_intervals(z, sample.z_spec[common]) for name, z in estimates.items()}
+    yield Table(
         f"{sample.name}-rivals",
-        f"Each estimator on {where}.",
-        {name: z_phot[common] for name, z_phot in estimates.items()},
-        sample.z_spec[common],
+        caption,
+        [Column("estimator", "Estimator"), *(METRICS[metric] for metric in METRIC_NAMES)],
+        [[name, *(scores[metric] for metric in METRIC_NAMES)] for name, scores in found.items()],
     )
+    yield scatter_figure(f"{sample.name}-rivals", caption, estimates, sample.z_spec[common])

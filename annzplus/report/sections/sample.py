@@ -13,7 +13,7 @@ from annzplus.report.sections import (
     sweeps,
     training,
 )
-from annzplus.report.sections.common import MODEL, gain_cells, gain_columns, heading, listing
+from annzplus.report.sections.common import MODEL, ROWS, gain_cells, gain_columns, heading, listing
 from annzplus.report.sections.worries import worries
 
 TOP = 6
@@ -71,8 +71,11 @@ def comparison(sample: SampleResults) -> Iterator[Block]:
     yield Table(
         f"{sample.name}-models",
         f"Every model and point metric, on the {sample.scored_on}.{gain}",
-        columns + gain_columns() + [METRICS[name] for name in further],
-        [rows[model.name] + [model.scores[name] for name in further] for model in order],
+        columns + gain_columns() + [METRICS[name] for name in further] + [ROWS],
+        [
+            rows[model.name] + [model.scores[name] for name in further] + [model.counts["rows"]]
+            for model in order
+        ],
         folded=True,
     )
     if len(sample.featured) < len(sample.ranked):

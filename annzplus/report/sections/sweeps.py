@@ -42,7 +42,7 @@ def _summary(grid: Grid, stem: str) -> Iterator[Block]:
         best, scatter = grid.best(line), seed_scatter(grid, line)
         row: list[Cell] = [
             line,
-            *((sample.network(best), best.scores[metric]) if best else ("", None)),
+            *((sample.layers(best), best.scores[metric]) if best else ("", None)),
         ]
         if line == grid.reference:
             row += [None] * 4
@@ -51,7 +51,8 @@ def _summary(grid: Grid, stem: str) -> Iterator[Block]:
             row += [grid.median_gain(line, grid.reference, name) for name in HEADLINE[:2]]
             row += [sum(gain.low > 0 for gain in gains), sum(gain.high < 0 for gain in gains)]
         row += [float(np.median(scatter)), max(scatter)] if scatter else [None, None]
-        rows.append([*row, sum(model.counts["diverged"] for model in models.values())])
+        row.append(sum(model.counts["diverged"] for model in models.values()))
+        rows.append([*row, sum(model.stalled for model in models.values())])
     columns = [VARIANT, Column("best", "Best network"), METRICS[metric]]
     columns += [
         Column(f"{name}_median_gain", f"Median gain in {heading(name)} (%)", "+.1f", gain=True)
@@ -64,10 +65,14 @@ def _summary(grid: Grid, stem: str) -> Iterator[Block]:
     caption = (
         f"Each variant against {grid.reference} at the same architecture: its median gain over the "
         f"{len(grid.architectures)} architectures, and at how many its {heading(metric)} is "
-        "clearly better or worse. Seed scatter is the members' standard deviation in σ_{68}."
+        "clearly better or worse. Seed scatter is the members' standard deviation in σ_{68}. "
+        "A stalled member scatters twice as much as the best of its committee."
     )
     yield Table(
-        f"{stem}-variants", caption, [*columns, Column("diverged", "Diverged members")], rows
+        f"{stem}-variants",
+        caption,
+        [*columns, Column("diverged", "Diverged"), Column("stalled", "Stalled")],
+        rows,
     )
 
 
@@ -157,7 +162,7 @@ def _corners(grid: Grid, stem: str) -> Iterator[Block]:
         for name, line in grid.lines.items():
             if model := line.get(hidden):
                 cells = gain_cells(model.scores, sample.gains(model, reference))
-                rows.append([sample.network(model), name, *cells])
+                rows.append([sample.layers(model), name, *cells])
     caption = (
         "The variants at the default, deepest, widest and best architectures. Gains are on "
         f"{grid.reference} at the same architecture."
@@ -170,7 +175,7 @@ def _best_panels(grid: Grid, stem: str) -> Iterator[Block]:
     yield scatter_figure(
         f"{stem}-photoz-specz",
         "Each variant at its best architecture.",
-        {f"{line}, {grid.sample.network(one)}": one.z_phot for line, one in leaders if one},
+        {f"{line}, {grid.sample.layers(one)}": one.z_phot for line, one in leaders if one},
         grid.sample.z_spec,
     )
 

@@ -20,7 +20,7 @@ def worries(sample: SampleResults) -> list[Worry]:
 
 
 def failures(sample: SampleResults) -> Iterator[str]:
-    """The models that lost some of their members, or all."""
+    """The models with members that failed."""
     lost = [model for model in sample.models.values() if model.counts["diverged"]]
     if dead := [one.name for one in lost if one.counts["diverged"] == one.counts["members"]]:
         yield f"Every member of {listing(dead)} diverged on {sample.name}: there are no redshifts."
@@ -29,6 +29,11 @@ def failures(sample: SampleResults) -> Iterator[str]:
             f"{one.counts['diverged']} of {one.counts['members']} in {one.name}" for one in hurt
         )
         yield f"Members diverged on {sample.name}, and were left out: {listing(names)}."
+    if stalled := [one.name for one in sample.models.values() if one.stalled]:
+        yield (
+            f"Some members of {listing(stalled, 3)} stalled on {sample.name}: they scatter twice "
+            "as much as their committee's best, and still count. Try other seeds."
+        )
 
 
 def _rows(sample: SampleResults) -> Iterator[str]:
@@ -37,7 +42,8 @@ def _rows(sample: SampleResults) -> Iterator[str]:
     if not sample.tested:
         yield (
             "No test rows were set aside. The held-out rows also stopped the training and ranked "
-            "the models, so the scores lean a little to the good side."
+            "the models, which flatters the scores. A mixture's are those of single members, "
+            "which are a little worse than their committee."
         )
     if rows < FEW_ROWS:
         yield f"Only {counted(rows, 'row')} could be scored, so rare outliers may have been missed."
@@ -72,7 +78,9 @@ def _calibration(sample: SampleResults) -> Iterator[str]:
 
 
 def _offset(bias: float) -> str:
-    return f"redshifts are too {'high' if bias > 0 else 'low'} by {abs(bias):.2g}(1 + z) on average"
+    return (
+        f"redshifts are too {'high' if bias > 0 else 'low'} by {abs(bias):#.2g}(1 + z) on average"
+    )
 
 
 def _weak_spots(sample: SampleResults) -> Iterator[str]:
