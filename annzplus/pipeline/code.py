@@ -19,14 +19,14 @@ def _file(dotted: str) -> Path:
 
 @cache
 def _imports(path: Path) -> list[Path]:
-    """The package's files that this one imports, at its top, in a function or by a table of names."""
+    """The package's files that this one imports: at its top, in a function or by name."""
     source = _FOR_TYPES_ONLY.sub("", path.read_text(encoding="utf-8"))
     # The table of recipes is left out: a job runs only its own.
     modules = [] if path == _file("model.recipes") else _NAMED.findall(source)
     for module, names in _IMPORT.findall(source):
         modules += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
     files = {_file(module) for module in modules if module}
-    templates = path.parent.glob("templates/*") if "templates" in source else ()
+    templates = path.parent.glob("templates/*") if "jinja2" in source else ()
     return [file for file in (*files, *templates) if file.is_file()]
 
 

@@ -52,3 +52,7 @@ def check_files(config: Config) -> None:
 
     for name, settings in config.samples.items():
         sample.check(name, settings)
+    if config.external:
+        from annzplus.evaluation import external
+
+        external.check(config)

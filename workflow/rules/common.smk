@@ -37,11 +37,6 @@ wildcard_constraints:
     seed=r"\d+",
 
 
-onstart:
-    with start.plain_errors():
-        lock(OUT)
-
-
 def model_of(wildcards):
     return CONFIG.trained[wildcards.model]
 

@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+
+import annzplus
+from benchmarks import mock
+
+QUICK = mock.sample() | {"recipe": "annz+", "max_iterations": 20}
+MIXTURE = mock.sample() | {"seeds": [1, 2], "epochs": 2, "hidden": [8]}
+
+
+@pytest.fixture(scope="module")
+def table():
+    return mock.galaxies(600).to_pandas().assign(part=["train", "valid", "test"] * 200)
+
+
+@pytest.mark.parametrize("keys", [QUICK, MIXTURE])
+def test_the_test_split_decides_nothing(table, keys):
+    changed = table.copy()
+    changed.loc[changed.part == "test", ["redshift", "mag_0", "err_3"]] *= 1.1
+    first, second = (annzplus.fit(t, **keys, split="part").predict(table) for t in (table, changed))
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+def test_the_density_of_an_annz_recipe_is_a_gaussian_of_width_z_err(table, tmp_path):
+    annzplus.save(annzplus.fit(table, **QUICK), tmp_path / "c.npz")
+    found, grid = annzplus.predict(tmp_path / "c.npz", table), np.linspace(0, 2, 401)
+    expected = norm.pdf(grid, found[["z_phot"]], found[["z_err"]])
+    np.testing.assert_allclose(annzplus.pdf(tmp_path / "c.npz", table, grid), expected, atol=1e-99)
+
+
+@pytest.mark.parametrize("keys", [QUICK, MIXTURE])
+def test_a_table_of_no_rows(table, keys):
+    committee = annzplus.fit(table, **keys)
+    assert list(committee.predict(table[:0])) == list(committee.predict(table[:1]))
+    assert committee.pdf(table[:0], [0.1, 0.2]).shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"seed": 1}, "no setting 'seed'. Did you mean 'seeds'"),
+        ({"epochs": 1}, "no effect on the recipe"),
+        ({"redshift": "redshfit"}, "Did you mean 'redshift'"),
+    ],
+)
+def test_a_mistake_gets_a_message(table, keys, message):
+    with pytest.raises(annzplus.UserError, match=message):
+        annzplus.fit(table, **QUICK | keys)
