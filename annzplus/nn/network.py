@@ -33,7 +33,7 @@ class Network:
     def block_rows(self) -> int:
         """How many rows keep a pass's buffers in the cache, yet outweigh the cost of a call."""
         tiles = CACHE_FLOATS // (2 * sum(self.sizes) * TILE)
-        return TILE * min(max(tiles, 2), 32)
+        return TILE * min(max(tiles, 6), 32)
 
     def layers(self, weights: Array) -> list[Array]:
         """Views of a flat vector as one (outputs, inputs + 1) matrix per layer."""

@@ -17,7 +17,7 @@ PROGRESS = 1e-3
 
 
 def initial_weights(network: Network, seed: int) -> Array:
-    """Uniform in (-1, 1) as in ANNz, narrowed past ten inputs so that wide layers do not saturate."""
+    """Uniform in (-1, 1) as in ANNz, narrowed past ten inputs lest wide layers saturate."""
     weights = np.random.default_rng(seed).uniform(-1, 1, network.n_weights)
     for layer, fan_in in zip(network.layers(weights), network.sizes, strict=False):
         layer[:, :-1] *= min(1.0, np.sqrt(10 / fan_in))

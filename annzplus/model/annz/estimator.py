@@ -35,7 +35,7 @@ class AnnzEstimator:
     bounds: Array
 
     def estimate(self, measurements: Measurements) -> Estimates:
-        outputs, noise = self._evaluate(measurements)
+        outputs, noise = self._evaluate(*self.features.standardise(measurements))
         mean = sum(outputs) / len(outputs)
         # Two members say too little about their spread.
         variance = np.zeros_like(noise)
@@ -57,18 +57,21 @@ class AnnzEstimator:
         return self.estimate(measurements).densities
 
     def members(self, measurements: Measurements) -> Array:
-        return self._evaluate(measurements)[0][:, 0]
+        return self._evaluate(self.features.values(measurements))[0][:, 0]
 
     def held_out(self, labelled: Labelled) -> tuple[Array, Densities, Estimates]:
         rows = np.flatnonzero(labelled.valid)
         return rows, self.estimate(labelled.measurements.take(rows))
 
-    def _evaluate(self, measurements: Measurements) -> tuple[Array, Array]:
-        """Each member's (members, outputs, rows) values, and the (outputs, rows) noise variance."""
-        inputs, errors = map(panels.pad, self.features.standardise(measurements))
-        n_outputs, n_members = len(self.centre), len(self.committee)
+    def _evaluate(self, inputs: Array, errors: Array | None = None) -> tuple[Array, Array]:
+        """Each member's (members, outputs, rows) values, and the (outputs, rows) noise variance.
+
+        Without `errors` that variance is zero, and no Jacobian is computed.
+        """
+        n_rows, n_outputs, n_members = inputs.shape[1], len(self.centre), len(self.committee)
+        inputs, errors = panels.pad(inputs), None if errors is None else panels.pad(errors)
         outputs = np.empty((n_members, n_outputs, inputs.shape[1]), np.float32)
-        noise = np.empty(outputs.shape[1:], np.float32)
+        noise = np.zeros(outputs.shape[1:], np.float32)
         size = min(member.network.block_rows for member in self.committee)
         size = panels.PANEL * max(min(size, inputs.shape[1]) // panels.PANEL, 1)
         networks = dict.fromkeys(member.network for member in self.committee)
@@ -76,16 +79,17 @@ class AnnzEstimator:
         layers = [m.network.layers(m.weights.astype(np.float32)) for m in self.committee]
         first = next(iter(blocks.values()))
         for rows, count in first.feed(inputs):
-            jacobian = np.zeros((n_outputs, len(inputs), size), np.float32)
+            jacobian = np.zeros((0 if errors is None else n_outputs, len(inputs), size), np.float32)
             for index, member in enumerate(self.committee):
                 block = blocks[member.network]
                 if block is not first:
                     block.inputs[:] = first.inputs
                 outputs[index, :, rows] = block.forward(layers[index])[:, :count]
-                for output in range(n_outputs):
-                    jacobian[output] += block.jacobian(layers[index], output)
-            noise[:, rows] = np.square(jacobian[..., :count] * errors[:, rows]).sum(axis=1)
-        scaled, variance = (panels.unpad(a, len(measurements)) for a in (outputs, noise))
+                for output, total in enumerate(jacobian):
+                    total += block.jacobian(layers[index], output)
+            if errors is not None:
+                noise[:, rows] = np.square(jacobian[..., :count] * errors[:, rows]).sum(axis=1)
+        scaled, variance = panels.unpad(outputs, n_rows), panels.unpad(noise, n_rows)
         scaled *= self.spread[:, None]
         scaled += self.centre[:, None]
         scaled.clip(self.bounds[:, :1], self.bounds[:, 1:], out=scaled)

@@ -30,17 +30,22 @@ class Features:
     def from_arrays(cls, arrays: Arrays) -> "Features":
         return cls(*(arrays[field.name] for field in fields(cls)))
 
+    def values(self, measurements: Measurements) -> Array:
+        """The (inputs, rows) values, in units of the training set's spread."""
+        return self._filled(measurements)[0]
+
     def standardise(self, measurements: Measurements) -> tuple[Array, Array]:
-        """The (inputs, rows) values and their errors, both in units of the training set's spread."""
-        value, error = _magnitudes(measurements, self.limit, self.softening)
+        """The values and their errors, in the same units."""
+        value, spread = self._filled(measurements)
+        error = _errors(measurements, self.softening)
+        error *= 1 / self.scale[:, None]
+        return value, error if spread is None else np.where(spread > 0, spread, error)
+
+    def _filled(self, measurements: Measurements) -> tuple[Array, Array | None]:
+        value = _magnitudes(measurements, self.limit, self.softening)
         value -= self.centre[:, None]
-        value /= self.scale[:, None]
-        error /= self.scale[:, None]
-        missing = np.isnan(value)
-        if missing.any():
-            value, spread = fill_gaps(value, self.precision)
-            error[missing] = spread[missing]
-        return value, error
+        value *= 1 / self.scale[:, None]
+        return fill_gaps(value, self.precision) if np.isnan(value).any() else (value, None)
 
 
 def fit_features(train: Measurements) -> Features:
@@ -54,7 +59,7 @@ def fit_features(train: Measurements) -> Features:
             softening[band] = np.median(error)
         elif value.any():
             softening[band] = np.quantile(np.abs(value[value != 0]), 0.05)
-    value, _ = _magnitudes(train, limit, softening)
+    value = _magnitudes(train, limit, softening)
     known = np.isfinite(value)
     rows = np.maximum(known.sum(axis=1), 1)
     centre = np.nansum(value, axis=1) / rows
@@ -64,24 +69,29 @@ def fit_features(train: Measurements) -> Features:
     return Features(limit, softening, centre, scale, fit_precision(value / scale[:, None]))
 
 
-def _magnitudes(measurements: Measurements, limit: Array, softening: Array) -> tuple[Array, Array]:
-    """Values with NaN for gaps, and errors with zero where there is none."""
-    bands = len(limit)
+def _magnitudes(measurements: Measurements, limit: Array, softening: Array) -> Array:
+    """The bands as magnitudes and then the further inputs, with NaN for gaps."""
     value = np.concatenate([measurements.value, measurements.inputs])
-    error = np.zeros_like(value)
-    np.copyto(error[:bands], measurements.error, where=~np.isnan(measurements.error))
-    undetected = measurements.state == UNDETECTED
+    bands, undetected = value[: len(limit)], measurements.state == UNDETECTED
     if measurements.kind == "flux":
-        flux, width = value[:bands], 2 * softening[:, None]
-        flux[undetected] = 0
-        flux /= width
-        error[:bands] *= POGSON / width / np.sqrt(1 + flux * flux)
-        np.arcsinh(flux, out=flux)
-        flux *= -POGSON
+        bands[undetected] = 0
+        bands[:] = -POGSON * np.arcsinh(bands / (2 * softening[:, None]))
     elif undetected.any():
-        np.copyto(value[:bands], limit[:, None], where=undetected)
-        error[:bands][undetected] = POGSON  # a signal-to-noise ratio of one
-    return value, error
+        np.copyto(bands, limit[:, None], where=undetected)
+    return value
+
+
+def _errors(measurements: Measurements, softening: Array) -> Array:
+    """The errors of those magnitudes, with zero where there is none."""
+    error = np.concatenate([measurements.error, np.zeros_like(measurements.inputs)])
+    error[np.isnan(error)] = 0
+    bands = error[: len(softening)]
+    if measurements.kind == "flux":
+        width = 2 * softening[:, None]
+        bands *= POGSON / width / np.sqrt(1 + np.nan_to_num(measurements.value / width) ** 2)
+    else:
+        bands[measurements.state == UNDETECTED] = POGSON  # a signal-to-noise ratio of one
+    return error
 
 
 def describe(measurements: Measurements) -> list[str]:
