@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
 
+import annzplus
 from annzplus.catalogue.formats import stored, streams
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import blocks, column_names, count_rows, expand, read
@@ -73,12 +74,28 @@ def saved(request, tmp_path_factory):
     return path
 
 
+def predicted(table):
+    """From a committee that was trained on that table too."""
+    return annzplus.fit(table, **mock.sample(), recipe="annz+", hidden=[3], seeds=[1]).predict(
+        table
+    )
+
+
+@pytest.fixture(scope="module")
+def predictions():
+    return predicted(GALAXIES)
+
+
 def test_every_format_gives_the_same_measurements(saved):
     table = read(saved)
     assert table["id"].to_pylist() == GALAXIES["id"].to_pylist()
     found, expected = PHOTOMETRY.measure(table), PHOTOMETRY.measure(GALAXIES)
     np.testing.assert_array_equal(found.value, expected.value)
     np.testing.assert_array_equal(found.error, expected.error)
+
+
+def test_every_format_gives_the_same_predictions(saved, predictions):
+    assert predicted(read(saved)).equals(predictions)
 
 
 @pytest.mark.parametrize("rows", [(0, 60), (13, 29), (59, 200), (20, 20), (60, None), (70, 80)])

@@ -13,6 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 from astropy.io import ascii
 
+from annzplus.catalogue.formats.lines import check_ending
 from annzplus.catalogue.formats.stored import Blocks, Options, Request, Stored, trimmed
 from annzplus.catalogue.formats.streams import chunks
 from annzplus.catalogue.names import check_count, locate
@@ -61,6 +62,7 @@ def _blocks(
     def tables() -> Iterator[pa.Table]:
         lots = chunks(path, offset)
         for _, data in chain([next(lots, (0, b""))], lots):
+            check_ending(data)
             lines = _lines(data)
             # A short line of a fixed-width table would be read as missing values.
             unended = kind == "ipac" and lines and data[-1:] not in b"\r\n"

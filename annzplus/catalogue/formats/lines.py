@@ -8,6 +8,7 @@ from annzplus.catalogue.formats.layout import COMMENT
 from annzplus.errors import UserError
 
 _COMMENT = COMMENT.encode()
+_PLACEHOLDER = re.compile(rb"[^.0-9](-?99+(\.[09]*)?|-1(\.0)?)\Z")
 _TOTAL = re.compile(rb'(?i)\n"?((?:grand )?totals?|sum|mean|average):?"?[,;\t ].*\s*\Z')
 
 
@@ -73,7 +74,9 @@ def check_ending(data: bytes) -> None:
     lines = data[-50_000:].splitlines()[-21:]
     endings = [re.findall(rb"\.[0-9]*(?:[eE][-+]?[0-9]*)?\Z", line[-40:]) for line in lines]
     *others, last = [len(ending[0]) if ending else 0 for ending in endings]
-    if len(others) == 20 and len(set(others)) == 1 and last < others[0]:
+    # Numbers written with as few digits as they need vary a little in length.
+    slack = 0 if len(set(others)) == 1 else 2
+    if len(others) == 20 and last < min(others) - slack and not _PLACEHOLDER.search(lines[-1]):
         ending = lines[-1][-20:].decode(errors="replace")
         raise UserError(
             f"it seems truncated: its last line ends in {ending!r}, with fewer decimals than the "

@@ -134,11 +134,16 @@ def test_an_error_cell_that_begins_a_row_is_no_comment(saved):
         (CLEAN.replace(",", ";").replace("19.5", "1,950"), "text '1,950' on line 2"),
         (CLEAN + "Total,,-59.25,1.875\n", "begins with 'Total'"),
         ("u,z\n" + "20.5,0.1234\n" * 30 + "20.5,0.1", "seems truncated"),
+        ("u,z\n" + "20.5,0.12345\n20.5,0.123456\n" * 15 + "20.5,0.1", "seems truncated"),
     ],
 )
 def test_mistakes_are_named(saved, content, cause):
     with pytest.raises(UserError, match=f"a.csv: .*{cause}"):
         read(saved(content), ["u", "z"], numeric=["u", "z"])
+
+
+def test_a_placeholder_at_the_very_end_is_no_truncation(saved):
+    assert read(saved("u,z\n" + "20.5,0.1234\n" * 30 + "20.5,-99"))["z"][-1].as_py() == -99
 
 
 def test_a_line_number_far_into_a_file(saved, small_chunks):
