@@ -13,9 +13,9 @@ from annzplus import __version__
 from annzplus.errors import UserError
 from annzplus.files import whole, write_text
 from annzplus.interop.annz import activation, catalogue, members, network_files
+from annzplus.interop.annz.network_files import Weights, unbounded
 from annzplus.interop.annz.prompts import Answers
 from annzplus.model.annz import recipe
-from annzplus.model.annz.estimator import AnnzEstimator, Member
 from annzplus.model.threads import one_thread
 from annzplus.nn.network import Network
 
@@ -90,8 +90,8 @@ def _train(arguments: argparse.Namespace) -> None:
     # One architecture may be trained with several activations, so its record is only a default.
     name = activation.settle(arguments.architecture, None, arguments.activation or recorded)
     network = Network(sizes, name)
-    inputs = [arguments.architecture, arguments.train, arguments.valid]
-    network_files.check_output(arguments.output, inputs, weights=True)
+    sources = [arguments.architecture, arguments.train, arguments.valid]
+    network_files.check_output(arguments.output, sources, weights=True)
     train, valid = catalogue.read(arguments.train, sizes), catalogue.read(arguments.valid, sizes)
     for path, rows in ((arguments.train, train), (arguments.valid, valid)):
         print(f"{path}: {len(rows.measurements):,} rows")
@@ -113,9 +113,10 @@ def _train(arguments: argparse.Namespace) -> None:
         raise UserError("no iterations were asked for. Answer with a number such as 400, then 0.")
     if not np.isfinite(training.best_loss):
         raise UserError("training diverged. Look for extreme values in the two catalogues.")
-    trained = AnnzEstimator(features, centre, spread, [Member(network, training.best_weights)])
+    inputs, outputs = np.array([features.centre, features.scale]), np.array([centre, spread])
+    trained = Weights(network, training.best_weights, inputs, outputs, unbounded(sizes[-1]))
     with _writing(arguments.output) as file:
-        file.write(network_files.weights_text(members.separate(trained)[0]))
+        file.write(network_files.weights_text(trained))
     print(f"Wrote {arguments.output}")
 
 

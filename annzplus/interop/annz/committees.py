@@ -74,6 +74,7 @@ def import_weights(
         estimator = members.assemble(found, features)
         described = training.describe_sample(labelled)
     state = recipe.pack(features, estimator.centre, estimator.spread, estimator.committee)
+    state["bounds"] = estimator.bounds
     sources = [*paths, train] if train else paths
     return Committee(
         recipe="annz" if set(state["activations"]) == {"sigmoid"} else "annz+",

@@ -38,7 +38,9 @@ def assemble(members: Sequence[Weights], features: Features | None = None) -> An
         features = Features(unknown, unknown, mean, spread, precision=np.diag(unknown))
     centre, spread = members[0].outputs
     committee = [_rescaled(member, features, centre, spread) for member in members]
-    return AnnzEstimator(features, centre, spread, committee)
+    ranges = np.array([member.bounds for member in members])
+    widest = np.column_stack([ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)])
+    return AnnzEstimator(features, centre, spread, committee, widest)
 
 
 def _rescaled(member: Weights, features: Features, centre: Array, spread: Array) -> Member:
@@ -66,4 +68,4 @@ def separate(estimator: AnnzEstimator) -> list[Weights]:
     """A committee's members, each with its own copy of the normalisation."""
     inputs = np.array([estimator.features.centre, estimator.features.scale])
     outputs = np.array([estimator.centre, estimator.spread])
-    return [Weights(*member, inputs, outputs) for member in estimator.committee]
+    return [Weights(*member, inputs, outputs, estimator.bounds) for member in estimator.committee]

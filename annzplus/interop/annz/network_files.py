@@ -19,7 +19,9 @@ from annzplus.nn.network import Network
 MAX_BYTES = 50_000_000
 MAX_LAYERS, MAX_WIDTH, MAX_WEIGHTS = 100, 4096, 1_000_000
 
+# What ANNz's format lacks is recorded in comments, which ANNz passes over.
 _RECORD = re.compile(r"#\s*activation\s*:\s*(.*?)\s*", re.IGNORECASE)
+_BOUNDS = "# BOUNDS "
 # The types of the values on each kind of line. A connection's line has no keyword.
 _LINES: dict[str, tuple[type, ...]] = {
     "N_INPUTS": (int,),
@@ -27,6 +29,7 @@ _LINES: dict[str, tuple[type, ...]] = {
     "N_LAYERS": (int,) * (MAX_LAYERS + 1),
     "INORM": (int, float, float),
     "ONORM": (int, float, float),
+    "BOUNDS": (int, float, float),
     "WEIGHTS": (int,),
     "": (int, int, float),
 }
@@ -35,12 +38,16 @@ Entries = dict[str, list[list[float]]]
 
 @dataclass(frozen=True)
 class Weights:
-    """A trained network. `inputs` and `outputs` are (2, nodes): the means, then the spreads."""
+    """A trained network. `inputs` and `outputs` are (2, nodes): the means, then the spreads.
+
+    `bounds` is the (outputs, 2) range of its estimates, which is infinite in ANNz's own files.
+    """
 
     network: Network
     weights: Array
     inputs: Array
     outputs: Array
+    bounds: Array
 
 
 def check_sizes(sizes: Sequence[int], source: str | Path) -> None:
@@ -76,10 +83,16 @@ def read_weights(path: Path, wanted: str | None) -> Weights:
     except KeyError as error:
         source, target = error.args[0]
         raise UserError(f"{path} has no weight from node {source} to node {target}.") from None
-    inputs, outputs = (
-        _normalisation(path, entries, key, sizes[end]) for key, end in (("INORM", 0), ("ONORM", -1))
-    )
-    return Weights(network, weights, inputs, outputs)
+    inputs = _normalisation(path, entries, "INORM", sizes[0])
+    outputs = _normalisation(path, entries, "ONORM", sizes[-1])
+    bounds = unbounded(sizes[-1])
+    if entries["BOUNDS"]:
+        bounds = _table(path, entries, "BOUNDS", sizes[-1])
+    return Weights(network, weights, inputs, outputs, bounds)
+
+
+def unbounded(outputs: int) -> Array:
+    return np.tile([-np.inf, np.inf], (outputs, 1))
 
 
 def architecture_text(sizes: Sequence[int], name: str | None) -> str:
@@ -92,6 +105,8 @@ def weights_text(member: Weights, comments: Sequence[str] = ()) -> str:
     lines += ["", "# Normalisation table"]
     for key, table in (("INORM", member.inputs), ("ONORM", member.outputs)):
         lines += [f"{key} {i} {mean!r} {sd!r}" for i, (mean, sd) in enumerate(table.T.tolist())]
+    if np.isfinite(member.bounds).all():
+        lines += [f"{_BOUNDS}{i} {a!r} {b!r}" for i, (a, b) in enumerate(member.bounds.tolist())]
     lines += ["", f"WEIGHTS {len(member.weights)}"]
     connections = zip(_connections(member.network.sizes), member.weights.tolist(), strict=True)
     # ANNz lists each node's bias first.
@@ -144,6 +159,7 @@ def _parse(path: Path) -> tuple[Entries, str | None]:
     entries: Entries = defaultdict(list)
     recorded = None
     for number, line in enumerate(text.split("\n"), 1):
+        line = line.removeprefix("#") if line.startswith(_BOUNDS) else line
         if words := line.partition("#")[0].split(maxsplit=MAX_LAYERS + 2):
             key = words.pop(0) if words[0] in _LINES else ""
             if (values := _values(key, words)) is None:
@@ -183,11 +199,15 @@ def _sizes(path: Path, entries: Entries) -> tuple[int, ...]:
     return sizes
 
 
-def _normalisation(path: Path, entries: Entries, key: str, size: int) -> Array:
+def _table(path: Path, entries: Entries, key: str, size: int) -> Array:
     rows = sorted(entries[key])
     if [row[0] for row in rows] != list(range(size)):
         raise UserError(f"{path} needs one {key} line for each of the numbers 0 to {size - 1}.")
-    for index, _, spread in rows:
-        if spread <= 0:
-            raise UserError(f"{path}: {key} {index} has a spread of {spread}, which is unusable.")
-    return np.array(rows).T[1:]
+    return np.array(rows)[:, 1:]
+
+
+def _normalisation(path: Path, entries: Entries, key: str, size: int) -> Array:
+    table = _table(path, entries, key, size).T
+    for index in np.flatnonzero(table[1] <= 0):
+        raise UserError(f"{path}: {key} {index} has a spread of {table[1, index]}, not above 0.")
+    return table

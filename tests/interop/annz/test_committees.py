@@ -49,6 +49,16 @@ def test_exported_weights_give_the_committee_s_numbers(committee, galaxies, fold
     assert again[columns].equals(expected[columns])
 
 
+def test_the_bounds_survive_an_export(committee, galaxies):
+    committee.arrays["state"]["bounds"][0] = 0.4, 0.5
+    committee.save("bounded.npz")
+    assert main(["export", "bounded.npz", "bounded"]) == 0
+    assert annz_test(["test", "out", "bounded/tanh.1.wts"]) == 0
+    assert main(["import", "new.npz", "bounded/tanh.1.wts", *BANDS]) == 0
+    for redshifts in (np.loadtxt("out")[:, 1], annzplus.predict("new.npz", galaxies)["z_phot"]):
+        assert (redshifts.min(), redshifts.max()) == (0.4, 0.5)
+
+
 def test_flags_and_gaps_from_the_weights_alone(committee, galaxies):
     rows = galaxies.iloc[[0] * 4].reset_index(drop=True)
     rows.loc[1, rows.columns.str.startswith("mag")] += 9

@@ -22,7 +22,7 @@ def test_weights_go_to_their_nodes(folder, ending):
 @given(st.lists(st.integers(1, 5), min_size=2, max_size=5))
 def test_a_file_keeps_every_digit(folder, sizes):
     network, rng = Network(tuple(sizes), "mish"), np.random.default_rng(sizes)
-    shapes = (network.n_weights, (2, sizes[0]), (2, sizes[-1]))
+    shapes = (network.n_weights, (2, sizes[0]), (2, sizes[-1]), (sizes[-1], 2))
     member = Weights(network, *(rng.lognormal(0, 9, shape) for shape in shapes))
     (folder / "out.wts").write_text(weights_text(member))
     np.testing.assert_equal(vars(read_weights(folder / "out.wts", None)), vars(member))
