@@ -1,4 +1,4 @@
-"""Time an `annz+` committee beside scikit-learn and PyTorch, and at the size of the paper's LRGs."""
+"""Time an `annz+` committee beside scikit-learn and PyTorch, and through the whole workflow."""
 
 import argparse
 import json
