@@ -19,6 +19,7 @@ from annzplus.catalogue.placeholders import among
 from annzplus.catalogue.tables import measured, names_of, to_arrow
 from annzplus.errors import UserError
 from annzplus.model.committee import Committee, load
+from annzplus.survey.qp import visible
 
 _PHOTOMETRY = ("hdf5_groupname", "bands", "err_bands", "nondetect_val", "nonobserved_val")
 
@@ -92,9 +93,9 @@ class AnnzplusEstimator(CatEstimator):  # type: ignore[misc]
         photometry = _photometry(self.model.photometry, self.config, names_of(data))
         estimates = self.model.estimate(photometry.measure(to_arrow(data, photometry.columns())))
         grid = np.linspace(self.config.zmin, self.config.zmax, self.config.nzbins)
-        density = estimates.densities.pdf(grid)
+        columns, density = estimates.columns, estimates.densities.pdf(grid)
+        visible(density, columns["z_phot"], grid)
         ensemble = qp.Ensemble(qp.interp, {"xvals": grid, "yvals": density, "warn": False})
-        columns = estimates.columns
         ensemble.set_ancil(columns | {"zmode": columns.get("z_mode", columns["z_phot"])[:, None]})
         labels = {self.config.id_col, self.config.redshift_col} & set(names_of(data))
         self._do_chunk_output(

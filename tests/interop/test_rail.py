@@ -27,7 +27,10 @@ TRAIN = find_rail_file("examples_data/testdata/test_dc2_training_9816.hdf5")
 TEST = find_rail_file("examples_data/testdata/test_dc2_validation_9816.hdf5")
 BANDS, ERRORS = SHARED_PARAMS.bands, SHARED_PARAMS.err_bands
 GRID = np.linspace(0, 3, 301)
-SETTINGS = {"mixture": {"seeds": [1, 2]}, "annz+": {"seeds": [1, 2, 3], "max_iterations": 150}}
+SETTINGS = {
+    "mixture": {"seeds": [1, 2], "epochs": 30, "hidden": [32]},
+    "annz+": {"seeds": [1, 2, 3], "max_iterations": 150},
+}
 PLAIN = {"hdf5_groupname": "", "output_mode": "return"}
 
 

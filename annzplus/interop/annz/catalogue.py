@@ -14,7 +14,6 @@ import numpy as np
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.measurements import MEASURED, Array, Measurements
 from annzplus.errors import UserError
-from annzplus.model.labelled import Labelled
 
 BLOCK_VALUES = 2**18
 MAX_LINE = 1_000_000
@@ -75,20 +74,6 @@ def joined(parts: Sequence[Rows]) -> Rows:
         for name in ("value", "error", "state", "inputs")
     )
     return Rows(Measurements("magnitude", *arrays), np.hstack([part.truth for part in parts]))
-
-
-def labelled(rows: Rows, training_rows: int) -> Labelled:
-    """The rows to learn from. Those after the first `training_rows` validate."""
-    index = np.arange(len(rows.measurements))
-    return Labelled(
-        rows.measurements,
-        redshift=rows.truth[0],
-        outputs=rows.truth[1:],
-        weight=np.ones(len(index)),
-        valid=index >= training_rows,
-        group=index,
-        simulated=np.zeros(len(index), bool),
-    )
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

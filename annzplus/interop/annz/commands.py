@@ -15,6 +15,7 @@ from annzplus.files import whole, write_text
 from annzplus.interop.annz import activation, catalogue, members, network_files
 from annzplus.interop.annz.network_files import Weights, unbounded
 from annzplus.interop.annz.prompts import Answers
+from annzplus.interop.rows import unweighted
 from annzplus.model.annz import recipe
 from annzplus.model.threads import one_thread
 from annzplus.nn.network import Network
@@ -96,7 +97,8 @@ def _train(arguments: argparse.Namespace) -> None:
     for path, rows in ((arguments.train, train), (arguments.valid, valid)):
         print(f"{path}: {len(rows.measurements):,} rows")
         _mention_placeholders(path, rows.placeholders())
-    labelled = catalogue.labelled(catalogue.joined([train, valid]), len(train.measurements))
+    both = catalogue.joined([train, valid])
+    labelled = unweighted(both.measurements, both.truth, len(train.measurements))
     features, centre, spread = recipe.scaling(labelled)
     seed = arguments.seed % 2**64
     training = recipe.start_training(labelled, labelled.weight, network, seed, decay=None)

@@ -15,6 +15,7 @@ from annzplus.errors import UserError
 from annzplus.files import checksum, write_text
 from annzplus.interop.annz import catalogue, members, network_files
 from annzplus.interop.annz.network_files import Weights
+from annzplus.interop.rows import unweighted
 from annzplus.model import training
 from annzplus.model.annz import recipe
 from annzplus.model.annz.estimator import AnnzEstimator
@@ -128,7 +129,7 @@ def _training_set(
     table = {i.value: value for i, value in zip(inputs, rows.measurements.value, strict=True)}
     table |= {i.error: e for i, e in zip(inputs, rows.measurements.error, strict=True) if i.error}
     measurements = photometry.measure(to_arrow(table))
-    return catalogue.labelled(replace(rows, measurements=measurements), len(measurements))
+    return unweighted(measurements, rows.truth, len(measurements))
 
 
 def export_weights(committee: Committee, folder: Path) -> list[Path]:

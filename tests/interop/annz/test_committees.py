@@ -129,7 +129,7 @@ def test_export_writes_over_no_other_network(committee, folder, capsys):
 
 def test_export_refuses_what_the_format_cannot_hold(committee, galaxies, folder, capsys):
     replace(committee, photometry=replace(committee.photometry, kind="flux")).save("flux.npz")
-    annzplus.fit(galaxies[:200], **mock.sample(4), seeds=[1]).save("mixture.npz")
+    annzplus.fit(galaxies[:200], **mock.sample(4), seeds=[1], epochs=2).save("mixture.npz")
     for name in ("flux", "mixture"):
         assert main(["export", f"{name}.npz", name]) == 1
         assert "cannot" in capsys.readouterr().err
