@@ -13,7 +13,7 @@ from annzplus.errors import suggest
 Redshift = Annotated[float, Field(allow_inf_nan=False)]
 
 # These shape a catalogue's predictions, so one that is only a `target` has no use for them.
-_FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "check", "redshift")
+_FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift")
 
 
 class Grid(Section):

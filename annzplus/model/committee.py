@@ -14,7 +14,7 @@ from annzplus.model import committee_file
 from annzplus.model.estimates import Array, Arrays, Densities, Estimates, Estimator, Gaussians, only
 from annzplus.model.labelled import Labelled
 from annzplus.model.recipes import recipe
-from annzplus.model.shift.coverage import LIMIT, Coverage
+from annzplus.model.shift.coverage import LIMIT, Coverage, widening
 from annzplus.model.threads import one_thread
 
 if TYPE_CHECKING:
@@ -78,17 +78,19 @@ class Committee:
     def estimate(self, measurements: Measurements) -> Estimates:
         """The prediction columns, with NaN and a flag where a row cannot be estimated."""
         with one_thread(), np.errstate(all="ignore"):
+            novelty = self.coverage.novelty(measurements)
             if self.estimator is None:
                 estimates = _nothing(len(measurements))
             else:
-                estimates = self.estimator.estimate(measurements)
-            return self._finish(measurements, estimates)
+                estimates = self.estimator.estimate(measurements, widening(novelty))
+            return self._finish(measurements, estimates, novelty)
 
     def densities(self, measurements: Measurements) -> Densities:
         if self.estimator is None:
             return _nothing(len(measurements)).densities
         with one_thread(), np.errstate(all="ignore"):
-            return only(self.estimator.densities(measurements), _usable(measurements))
+            factor = widening(self.coverage.novelty(measurements))
+            return only(self.estimator.densities(measurements, factor), _usable(measurements))
 
     def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
         """The labelled rows that were not fitted, as indices, and their estimates."""
@@ -98,7 +100,8 @@ class Committee:
                 estimates = _nothing(len(rows))
             else:
                 rows, estimates = self.estimator.held_out(labelled)
-            return rows, self._finish(labelled.measurements.take(rows), estimates)
+            held = labelled.measurements.take(rows)
+            return rows, self._finish(held, estimates, self.coverage.novelty(held))
 
     def members(self, measurements: Measurements) -> Array:
         """Each seed's own (seeds, rows) redshifts, with NaN for a member that diverged."""
@@ -110,7 +113,9 @@ class Committee:
         redshifts[:, ~_usable(measurements)] = np.nan
         return redshifts
 
-    def _finish(self, measurements: Measurements, estimates: Estimates) -> Estimates:
+    def _finish(
+        self, measurements: Measurements, estimates: Estimates, novelty: Array
+    ) -> Estimates:
         """Name the further outputs, blank the rows that have no estimate, and add the flags."""
         names: dict[str, str] = {}
         for index, name in enumerate(self.outputs):
@@ -119,7 +124,6 @@ class Committee:
         known = _usable(measurements) & np.isfinite(columns["z_phot"] + columns["z_err"])
         if not known.all():
             columns = {name: np.where(known, array, np.nan) for name, array in columns.items()}
-        novelty = self.coverage.novelty(measurements)
         flags = (OUTSIDE * (novelty > LIMIT) + NO_ESTIMATE * ~known).astype(np.int16)
         first = {"z_phot": columns["z_phot"], "z_err": columns["z_err"], "flags": flags}
         return Estimates(first | columns | {"novelty": novelty}, only(estimates.densities, known))

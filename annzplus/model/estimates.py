@@ -1,8 +1,9 @@
 """What a trained recipe gives: columns of estimates, and a redshift density per row."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,15 @@ if TYPE_CHECKING:
 
 Array = NDArray[Any]
 Arrays = dict[str, Array]
+
+
+class Bells(NamedTuple):
+    """Densities as sums of bells in z: three (bells, rows) arrays, and a unit bell's CDF."""
+
+    weight: Array
+    centre: Array
+    width: Array
+    shape: Callable[[Array], Array]
 
 
 class Densities(Protocol):
@@ -27,6 +37,9 @@ class Densities(Protocol):
     def take(self, rows: Any) -> "Densities":
         """Some of the rows: a slice, a mask or indices."""
 
+    def bells(self) -> Bells:
+        """The parts that the densities are sums of."""
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -39,10 +52,14 @@ class Estimates:
 class Estimator(Protocol):
     """A recipe's combined members. A row's numbers never depend on the rows beside it."""
 
-    def estimate(self, measurements: "Measurements") -> Estimates:
-        """The prediction columns and the densities."""
+    def estimate(self, measurements: "Measurements", widening: Array | None = None) -> Estimates:
+        """The prediction columns and the densities.
 
-    def densities(self, measurements: "Measurements") -> Densities:
+        `widening` is a factor per row on the densities' widths. The published recipes ignore it,
+        because the papers define their `z_err`.
+        """
+
+    def densities(self, measurements: "Measurements", widening: Array | None = None) -> Densities:
         """The densities alone."""
 
     def members(self, measurements: "Measurements") -> Array:
@@ -79,6 +96,10 @@ class Gaussians:
     def take(self, rows: Any) -> "Gaussians":
         return Gaussians(self.mean[rows], self.sigma[rows])
 
+    def bells(self) -> Bells:
+        unit = Gaussians(np.zeros(1), np.ones(1))
+        return Bells(np.ones((1, len(self.mean))), self.mean[None], self.sigma[None], unit.cdf)
+
 
 @dataclass(frozen=True)
 class Partial:
@@ -97,6 +118,10 @@ class Partial:
 
     def take(self, rows: Any) -> Densities:
         return only(self.densities.take(rows), self.known[rows])
+
+    def bells(self) -> Bells:
+        bells = self.densities.bells()
+        return bells._replace(weight=np.where(self.known, bells.weight, np.nan))
 
 
 def only(densities: Densities, known: Array) -> Densities:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -22,13 +23,18 @@ Settings = Mapping[str, Any]
 def describe_sample(labelled: Labelled) -> dict[str, Arrays]:
     """What every committee of a sample remembers of its training set."""
     from annzplus.model.shift.coverage import fit_coverage
+    from annzplus.model.typical import describe
 
     # Simulated rows help where spectroscopy is missing, but they do not vouch for the result.
     observed = labelled.measurements.take(~labelled.simulated)
-    return {"coverage": fit_coverage(observed).to_arrays()}
+    return {"coverage": fit_coverage(observed).to_arrays(), "typical": describe(observed)}
 
 
 def plan(labelled: Labelled, settings: Settings, target: Measurements | None) -> Arrays:
+    if target is not None:
+        from annzplus.model.shift.target import subsample
+
+        target = subsample([target], "the target")
     return recipe(settings["recipe"]).plan(labelled, SimpleNamespace(**settings), target)
 
 
@@ -52,6 +58,8 @@ def combine(
     """The committee of `members`, which are in the order of the seeds."""
     from annzplus.catalogue.photometry import Photometry
     from annzplus.model.committee import Committee
+    from annzplus.model.shift.adaptation import Adaptation
+    from annzplus.model.shift.spectra import keep_spectra
 
     seeds = settings["seeds"]
     diverged = [seed for seed, member in zip(seeds, members, strict=True) if member["diverged"]]
@@ -59,7 +67,7 @@ def combine(
     if diverged != seeds:
         options = SimpleNamespace(**settings)
         state = recipe(settings["recipe"]).combine(labelled, plan, options, members)
-    return Committee(
+    committee = Committee(
         recipe=settings["recipe"],
         photometry=Photometry.from_dict(sample),
         id=sample["id"],
@@ -75,3 +83,8 @@ def combine(
         },
         arrays={"state": state, **described},
     )
+    if adaptation := Adaptation.from_plan(plan):
+        labelled = adaptation.renoise(labelled)
+    rows, estimates = committee.held_out(labelled)
+    spectra = keep_spectra(committee.coverage.space, labelled.take(rows), estimates)
+    return replace(committee, arrays=committee.arrays | {"spectra": spectra})

@@ -34,7 +34,7 @@ class AnnzEstimator:
     committee: list[Member]
     bounds: Array
 
-    def estimate(self, measurements: Measurements) -> Estimates:
+    def estimate(self, measurements: Measurements, widening: Array | None = None) -> Estimates:
         outputs, noise = self._evaluate(*self.features.standardise(measurements))
         mean = sum(outputs) / len(outputs)
         # Two members say too little about their spread.
@@ -53,7 +53,7 @@ class AnnzEstimator:
             columns[f"output_{index}_err"] = error[index + 1]
         return Estimates(columns, Gaussians(mean[0], np.maximum(error[0], NARROWEST)))
 
-    def densities(self, measurements: Measurements) -> Densities:
+    def densities(self, measurements: Measurements, widening: Array | None = None) -> Densities:
         return self.estimate(measurements).densities
 
     def members(self, measurements: Measurements) -> Array:

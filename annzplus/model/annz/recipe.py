@@ -22,8 +22,13 @@ EXTRAPOLATION = 0.05
 
 
 def plan(labelled: Labelled, settings: "AnnzRecipe", target: Measurements | None) -> Arrays:
-    """Nothing is decided before these networks train."""
-    return {}
+    """The rows' weights, if there is a target to lean towards."""
+    if target is None:
+        return {}
+    from annzplus.model.shift.ratio import fit_ratio, tempered
+
+    ratio = fit_ratio(labelled.measurements, target, labelled.weight)
+    return {"weight": labelled.weight * tempered(ratio(labelled.measurements))}
 
 
 def scaling(labelled: Labelled) -> tuple[Features, Array, Array]:
@@ -50,7 +55,7 @@ def start_training(
 ) -> regression.Training:
     """A member's fit, before its first iteration."""
     features, centre, spread = scaling(labelled)
-    inputs, _ = features.standardise(labelled.measurements)
+    inputs = features.values(labelled.measurements)
     targets = (labelled.targets - centre[:, None]) / spread[:, None]
     bounds = (output_bounds(labelled) - centre[:, None]) / spread[:, None]
     train, valid = (

@@ -10,6 +10,8 @@ from annzplus.model.mixture.augment import Pool, vary
 from annzplus.model.mixture.features import Features, Readings
 from annzplus.model.mixture.member import Examples
 from annzplus.model.mixture.schedule import Schedule
+from annzplus.model.shift.adaptation import Adaptation
+from annzplus.model.shift.ratio import resampled
 
 # Rows are read and varied about this many values at a time, which bounds the memory they take.
 VALUES_AT_ONCE = 100_000
@@ -31,22 +33,40 @@ def fixed(labelled: Labelled, plan: Arrays, rows: Array) -> Examples:
 def batches(
     labelled: Labelled, plan: Arrays, rows: Array, schedule: Schedule, rng: np.random.Generator
 ) -> Iterator[Examples]:
-    """Variations of the rows without end. Each row comes once an epoch."""
+    """Variations of the rows without end. Each comes once an epoch or, adapted, by its weight."""
     features, size = Features.from_arrays(plan), schedule.batch
     at_once = size * max(VALUES_AT_ONCE // (size * len(features.unit)), 4)
     rows = rows[np.argsort(labelled.redshift[rows], kind="stable")]
-    readings = _read(labelled, features, rows, at_once)
-    pool = Pool(readings, labelled.redshift[rows], *standardised(labelled, plan, rows))
-    queue = np.empty(0, int)
-    while True:
-        while len(queue) < at_once:
-            queue = np.append(queue, rng.permutation(len(rows)))
-        picked, queue = queue[:at_once], queue[at_once:]
-        inputs, targets = vary(pool, picked, features, schedule, rng)
-        weight = pool.weight[picked]
+
+    def pool_of(source: Labelled, rows: Array) -> Pool:
+        readings = _read(source, features, rows, at_once)
+        return Pool(readings, source.redshift[rows], *standardised(source, plan, rows))
+
+    def plain() -> Iterator[Examples]:
+        pool, queue = pool_of(labelled, rows), np.empty(0, int)
+        while True:
+            while len(queue) < at_once:
+                queue = np.append(queue, rng.permutation(len(rows)))
+            picked, queue = queue[:at_once], queue[at_once:]
+            yield Examples(*vary(pool, picked, features, schedule, rng), pool.weight[picked])
+
+    def adapted(adaptation: Adaptation) -> Iterator[Examples]:
+        while True:
+            # Each copy of the rows stays in order of redshift, where blends look for partners.
+            some = np.sort(rng.choice(len(rows), min(len(rows), at_once), replace=False))
+            copies = np.tile(rows[some], -(-at_once // len(rows)))
+            drawn, fading = adaptation.draw(labelled.take(copies), rng)
+            picked = resampled(drawn.weight, at_once, rng)
+            pool = pool_of(drawn, np.arange(len(drawn)))
+            inputs, targets = vary(pool, picked, features, schedule, rng)
+            inputs[-3] = fading[picked]
+            yield Examples(inputs, targets, np.ones(at_once, np.float32))
+
+    adaptation = Adaptation.from_plan(plan)
+    for many in adapted(adaptation) if adaptation else plain():
         for start in range(0, at_once, size):
             batch = slice(start, start + size)
-            yield Examples(inputs[:, batch], targets[:, batch], weight[batch])
+            yield Examples(many.inputs[:, batch], many.targets[:, batch], many.weight[batch])
 
 
 def _read(labelled: Labelled, features: Features, rows: Array, at_once: int) -> Readings:

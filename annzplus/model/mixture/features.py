@@ -21,7 +21,7 @@ SQUASH = 4.0
 # Nothing real is this many errors bright, and its square still fits single precision.
 BRIGHTEST = 1e12
 # The last inputs tell a network how much a training row was altered. They are 0 for a real row.
-CONDITIONS = 2
+CONDITIONS = 3
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from annzplus.model.mixture.features import Features
 from annzplus.model.mixture.narrowing import fit_narrowing
 from annzplus.model.mixture.scaling import fit_features
 from annzplus.model.mixture.schedule import Schedule, choose
+from annzplus.model.shift.adaptation import Adaptation, fit_adaptation, stand_in
 from annzplus.nn.mixture_loss import Mixture, n_outputs
 from annzplus.nn.network import Network
 
@@ -27,15 +28,18 @@ SCALING_ROWS, STOPPING_ROWS, CALIBRATION_ROWS = 20_000, 10_000, 40_000
 
 
 def plan(labelled: Labelled, settings: "MixtureRecipe", target: Measurements | None) -> Arrays:
-    """The scaling of the inputs and targets."""
+    """The scaling of the inputs and targets, and any adaptation to a target."""
     rows = folds.thinned(np.arange(len(labelled)), SCALING_ROWS)
     known = [values[np.isfinite(values)] for values in labelled.targets]
     centre = np.array([values.mean() if len(values) else 0 for values in known])
     spread = np.array([values.std() if len(values) else 0 for values in known])
     spread[0] = max(spread[0], 1e-3)
     spread[spread == 0] = 1
-    features = fit_features(labelled.measurements.take(rows))
-    return asdict(features) | {"target_centre": centre, "target_spread": spread}
+    some, adapted = labelled.take(rows), {}
+    if target is not None and (adaptation := fit_adaptation(labelled, target)):
+        some, adapted = adaptation.draw(some, np.random.default_rng(0))[0], adaptation.to_plan()
+    features = fit_features(some.measurements)
+    return adapted | asdict(features) | {"target_centre": centre, "target_spread": spread}
 
 
 def train(
@@ -50,13 +54,14 @@ def train(
     rng = np.random.default_rng(seed)
     zero = -float(plan["target_centre"][0] / plan["target_spread"][0])
     redshifts = examples.standardised(labelled, plan, learning)[0][0]
+    checked = stand_in(labelled.take(folds.thinned(stopping, STOPPING_ROWS)), plan)
     with np.errstate(all="ignore"):
         trained = member.fit(
             network,
             Mixture(settings.components, zero),
             member.initial_weights(network, settings.components, redshifts, rng),
             examples.batches(labelled, plan, learning, schedule, rng),
-            examples.fixed(labelled, plan, folds.thinned(stopping, STOPPING_ROWS)),
+            examples.fixed(checked, plan, np.arange(len(checked))),
             steps=math.ceil(schedule.epochs * len(learning) / schedule.batch),
             rate=schedule.learning_rate,
             decay=schedule.weight_decay,
@@ -88,20 +93,22 @@ def combine(
     fold = folds.assign(labelled, committee.holds.shape[1])
     rows = folds.thinned(np.flatnonzero(committee.holds.any(axis=0)[fold]), CALIBRATION_ROWS)
     if len(rows):
-        held = labelled.take(rows)
+        held = stand_in(labelled.take(rows), plan)
         inputs = committee.inputs(held.measurements)
         raw = committee.raw(committee.out_of_fold(inputs, fold[rows]), inputs)
         calibration = calibrate(raw, held.redshift, held.weight, floor)
         state["calibration"] = calibration.parameters
         committee = replace(committee, calibration=calibration)
         shared = np.isin(fold, folds.SHARED)
-        state["narrowing"] = np.array(fit_narrowing(committee, labelled.take(shared), fold[shared]))
+        twice = stand_in(labelled.take(shared), plan)
+        state["narrowing"] = np.array(fit_narrowing(committee, twice, fold[shared]))
     layers = ":".join(map(str, network.sizes))
     note = (
         f"Each member is a {layers} network, trained for up to {schedule.epochs} epochs. The "
         f"densities were calibrated on {len(rows):,} out-of-fold rows."
     )
-    return state | {"notes": np.array([note])}
+    adaptation = Adaptation.from_plan(plan)
+    return state | {"notes": np.array([note, adaptation.note()] if adaptation else [note])}
 
 
 def estimator(state: Arrays) -> MixtureEstimator:
@@ -125,6 +132,9 @@ def _design(
     labelled: Labelled, plan: Arrays, settings: "MixtureRecipe"
 ) -> tuple[Network, Schedule]:
     schedule = choose(len(labelled), len(labelled.measurements.value), settings)
+    if not settings.epochs and (adaptation := Adaptation.from_plan(plan)):
+        # Dimmed rows are new rows, so there is more to learn.
+        schedule = replace(schedule, epochs=round(schedule.epochs * (1 + 1.5 * adaptation.dimmed)))
     outputs = n_outputs(settings.components, len(labelled.outputs))
     sizes = (Features.from_arrays(plan).n_inputs, *schedule.hidden, outputs)
     return Network(sizes, settings.activation), schedule

@@ -19,6 +19,8 @@ from annzplus.nn.network import TILE
 
 # A row is outside the training set if its novelty is above this.
 LIMIT = 2.0
+# Fitted by likelihood to training sets that were thinned in magnitude and in colour.
+WIDEN_FROM, WIDENING, WIDEST = 1.5, 0.6, 3.0
 FIT_ROWS, MAX_CLUSTERS, ROWS_PER_CLUSTER = 30_000, 16, 150
 # Rows are padded to whole blocks, so that a row's rounding never depends on the others. That holds
 # for products in double precision only.
@@ -78,6 +80,11 @@ class Coverage:
             _, density = shares(self.clusters @ products(self.space.project(block)))
             part[:] = -density[: len(part)]
         return sparsity
+
+
+def widening(novelty: Array) -> Array:
+    """The factor on a density's component widths. Members disagree too little outside the data."""
+    return np.asarray(np.clip(1 + WIDENING * (novelty - WIDEN_FROM), 1, WIDEST))
 
 
 def fit_coverage(measurements: Measurements) -> Coverage:

@@ -37,7 +37,7 @@ class Space:
 
     def standardise(self, measurements: Measurements) -> Array:
         """The (inputs, rows) magnitudes and further inputs, in units of their spread."""
-        value = self.features.standardise(measurements)[0]
+        value = self.features.values(measurements)
         return np.asarray(np.clip(value, -FARTHEST, FARTHEST, out=value))
 
     def project(self, standard: Array) -> Array:
@@ -55,7 +55,7 @@ class Space:
 
 def fit_space(measurements: Measurements) -> Space:
     features = fit_features(measurements)
-    standard = features.standardise(measurements)[0]
+    standard = features.values(measurements)
     variance, axes = np.linalg.eigh(standard @ standard.T / len(measurements))
     variance, axes = variance[::-1] + RESOLUTION**2, axes.T[::-1]
     spread, rest = np.sqrt(variance[:MAX_AXES]), 1.0

@@ -1,0 +1,48 @@
+"""Take a seeded subsample of a catalogue's photometry. No other column is read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from annzplus.catalogue import reading
+from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.photometry import Photometry
+from annzplus.errors import UserError
+from annzplus.files import load_arrays, save_arrays
+from annzplus.model import typical
+from annzplus.model.committee_file import grouped
+from annzplus.model.estimates import Arrays
+from annzplus.model.shift.target import subsample
+from annzplus.survey.columns import find_columns, restate
+
+
+def run(job: dict[str, Any], described: Path, output: Path) -> None:
+    catalogue = job["catalogue"]
+    try:
+        photometry = restate(Photometry.from_dict(job["sample"]), catalogue)
+        rows = subsample(_blocks(photometry, catalogue), "it")
+        if catalogue["check"]:
+            _check(grouped(load_arrays(described))["typical"], rows, photometry)
+    except UserError as error:
+        raise UserError(f"catalogue {job['name']!r}: {error}") from None
+    save_arrays(output, rows.to_arrays())
+    print(f"kept the photometry of {len(rows):,} rows")
+
+
+def _check(sample: Arrays, rows: Measurements, photometry: Photometry) -> None:
+    """A model that adapted to a wrong unit would be spoilt for every catalogue."""
+    if found := list(typical.differences(sample, typical.describe(rows), photometry)):
+        raise UserError(
+            f"its photometry plainly differs from the training sample's: {'; '.join(found[:3])}. "
+            "Check the columns, their units and the zero point. If they are right, set "
+            "`check: false`."
+        )
+
+
+def _blocks(photometry: Photometry, catalogue: dict[str, Any]) -> Iterator[Measurements]:
+    options, columns = reading.options_of(catalogue), photometry.columns()
+    for path in reading.expand(catalogue["path"]):
+        names = reading.column_names(path, **options)
+        find_columns(photometry, {}, (None, None), names, str(path))
+        for block in reading.blocks(path, columns, numeric=columns, **options):
+            yield photometry.measure(block)

@@ -1,0 +1,77 @@
+from annzplus.catalogue import paths
+from annzplus.catalogue.photometry import Photometry
+
+CATALOGUE = f"{OUT}/catalogues/{{catalogue}}"
+BINNED = [name for name, catalogue in CONFIG.catalogues.items() if catalogue.bins]
+NZ_FILES = [f"{OUT}/catalogues/{name}/nz.csv" for name in BINNED]
+SURVEY_TARGETS += NZ_FILES
+# What the report compares: each target, as each sample that adapts to it reads it.
+TARGET_FILES = sorted(
+    {
+        f"{OUT}/targets/{target}/{sample}.npz"
+        for sample, model in CONFIG.pairs()
+        if (target := CONFIG.trained[model].target)
+    }
+)
+
+
+def target_paths(wildcards):
+    return paths.expand(CONFIG.catalogues[wildcards.catalogue].path)
+
+
+def target_job(wildcards):
+    """Only the keys that bear on the photometry, so that a change of `bins` retrains nothing."""
+    sample = Photometry.from_dict(sample_settings(wildcards)).to_dict()
+    keys = {*sample, "path", "format", "hdu", "columns", "types", "check"}
+    catalogue = CONFIG.catalogues[wildcards.catalogue].model_dump(include=keys)
+    return as_json({"name": wildcards.catalogue, "catalogue": catalogue, "sample": sample})
+
+
+def nz_job(wildcards):
+    bins = CONFIG.catalogues[wildcards.catalogue].bins
+    job = {"output": OUT, "name": wildcards.catalogue, "bins": bins}
+    return as_json(job | {"committee": str(committee_path(wildcards))})
+
+
+rule target:
+    """Take a seeded subsample of a catalogue's photometry, and never a redshift."""
+    input:
+        catalogue=target_paths,
+        described=f"{SAMPLE}/described.npz",
+    output:
+        f"{OUT}/targets/{{catalogue}}/{{sample}}.npz",
+    log:
+        f"{OUT}/logs/targets/{{catalogue}}/{{sample}}.log",
+    threads: 1
+    resources:
+        mem_mb=scaled(1000),
+        runtime=scaled(10, 0.002),
+    params:
+        settings=target_job,
+        files=lambda wildcards: paths.stamp(target_paths(wildcards)),
+        code=code_hash("target"),
+    shell:
+        "{STEP} target {log:q} {params.settings:q} {input.described:q} {output:q}"
+
+
+rule nz:
+    """Add up the shards' sums into each bin's redshift distribution."""
+    input:
+        manifest=f"{CATALOGUE}/manifest.json",
+        committee=committee_of,
+    output:
+        stacked=f"{CATALOGUE}/nz.csv",
+        spectroscopic=f"{CATALOGUE}/nz_spectroscopic.csv",
+        means=f"{CATALOGUE}/nz_means.csv",
+    log:
+        f"{SURVEY_LOG}/nz.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(10),
+    params:
+        settings=nz_job,
+        code=code_hash("nz"),
+    shell:
+        "{STEP} nz {log:q} {params.settings:q} {output:q}"
