@@ -16,7 +16,7 @@ MAX_LINE = 1_000_000
 FREE_BYTES, MAX_GROWTH = 64_000_000, 100
 # Parquet and HDF5 store a constant column in next to nothing, so they are allowed more.
 FREE_COLUMN_BYTES, MAX_COLUMN_GROWTH = 256_000_000, 300
-CHUNK_BYTES = 7_900_000
+CHUNK_BYTES = 3_990_000  # with the rest of a line, just under four of Arrow's blocks
 _PEEK = 4096
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
