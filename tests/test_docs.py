@@ -1,0 +1,139 @@
+"""Every example in the manual, in a copy of the folder that the quick start leaves behind.
+
+A page's blocks run in order. `sh` and `python` blocks must succeed, and the Python ones share their
+names. A `yaml` block must be a valid config, alone or on top of the quick start's. A block that
+opens with a comment such as `# mine.yaml` is saved under that name. A page's blocks from a
+`<!-- slow -->` line on are left to the slow suite.
+"""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from annzplus import UserError
+from annzplus.config.loading import load_yaml
+from annzplus.config.root import validate
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```", re.MULTILINE)
+FILE_NAME = re.compile(r"# (Snakefile|[\w./-]+\.(?:yaml|smk))\n")
+SLOW = "<!-- slow -->"
+# .ci/installs runs these lines in a fresh clone, and the fixture below is the quick start.
+ELSEWHERE = re.compile(
+    r"^.*(pip install|-m venv|bin/activate|pytest|annzplus init demo).*\n", re.MULTILINE
+)
+
+
+def shell(script, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    done = subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, **options)
+    assert done.returncode == 0, f"{script}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def quick_start(tmp_path_factory):
+    """The folder and what was printed. It is made once, however many workers there are."""
+    import fcntl
+
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "mes données"
+    home.mkdir(exist_ok=True)
+    with open(home / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (home / "printed").exists():
+            script = "annzplus init demo && cd demo && annzplus run config.yaml --cores 2"
+            (home / "printed").write_text(shell(script, home))
+    return home / "demo", (home / "printed").read_text()
+
+
+def test_the_quick_start_ends_with_its_metrics_and_its_report(quick_start):
+    folder, printed = quick_start
+    lines = printed.splitlines()
+    assert lines[-1] == "Report: results/report.html"
+    assert (folder / "results/report.html").stat().st_size > 100_000
+    rows = {row[1]: float(row[2]) for row in map(str.split, lines) if row[:1] == ["sdss"]}
+    assert rows.keys() == {"annz", "annz+", "mixture"}
+    assert max(rows.values()) < 0.03
+
+
+def check_config(path, schema):
+    given = load_yaml(path)
+    try:
+        validate(given)
+    except UserError:
+        base = load_yaml(ROOT / "config/config.yaml")
+        given = base | {
+            key: base[key] | value if key in base and isinstance(value, dict) else value
+            for key, value in given.items()
+        }
+        validate(given)
+    jsonschema.validate(given, schema)
+
+
+@pytest.fixture
+def schema(quick_start):
+    return json.loads((quick_start[0] / "config.schema.json").read_text())
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("config/*.yaml")))
+def test_the_schema_accepts_each_shipped_config(quick_start, schema, name):
+    path = quick_start[0] / name
+    assert path.read_text().startswith("# yaml-language-server: $schema=config.schema.json\n")
+    jsonschema.validate(load_yaml(path), schema)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"sample": {}}, {"models": {"a": {"recipe": "anz"}}}, {"models": {"a": {"seed": 1}}}]
+)
+def test_the_schema_refuses_a_misspelling(schema, keys):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(load_yaml(ROOT / "config/config.yaml") | keys, schema)
+
+
+def cases():
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        if BLOCK.search(quick := text.partition(SLOW)[0]):
+            yield pytest.param(quick, id=page.stem)
+        if SLOW in text:
+            yield pytest.param(text, id=f"{page.stem}-whole", marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize("text", list(cases()))
+def test_a_page_s_examples(text, quick_start, schema, tmp_path, monkeypatch):
+    for extra in set(re.findall(r"^(?:from|import) (rail|qp)\b", text, re.MULTILINE)):
+        pytest.importorskip(extra)
+    folder = shutil.copytree(quick_start[0], tmp_path / "demo")
+    monkeypatch.chdir(folder)
+    names = {}
+    for indent, language, body in BLOCK.findall(text):
+        assert language in ("sh", "python", "yaml", "text"), body
+        body = re.sub(f"(?m)^{indent}", "", body)
+        named = FILE_NAME.match(body)
+        path = folder / named[1] if named else tmp_path / "block"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(body, encoding="utf-8")
+        if language == "yaml":
+            check_config(path, schema)
+        elif language == "sh":
+            shell(ELSEWHERE.sub("", body), folder)
+        elif language == "python" and not named:
+            names = runpy.run_path(str(path), names)
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
