@@ -27,6 +27,7 @@ __all__ = [
     "count_rows",
     "expand",
     "gather",
+    "open_file",
     "options_of",
     "read",
     "spans",
@@ -104,7 +105,8 @@ def format_of(path: Path) -> str:
     return "csv"
 
 
-def _open(path: Path, options: Options) -> Stored:
+def open_file(path: Path, options: Options) -> Stored:
+    """One file's names, its rows and whether it is divisible, from one look at its header."""
     with _blaming(path):
         if path.stat().st_size == 0:
             raise UserError("it is empty.")
@@ -132,12 +134,12 @@ def options_of(source: Mapping[str, Any]) -> dict[str, Any]:
 
 def column_names(path: str | Path, **options: Any) -> list[str]:
     """One file's columns."""
-    return _open(Path(path), Options(**options)).names
+    return open_file(Path(path), Options(**options)).names
 
 
 def count_rows(path: str | Path, **options: Any) -> int | None:
     """One file's rows, or None where only reading it all would tell."""
-    return _open(Path(path), Options(**options)).rows
+    return open_file(Path(path), Options(**options)).rows
 
 
 def spans(path: str | Path, size: int, **options: Any) -> list[tuple[int, int]] | None:
@@ -145,7 +147,7 @@ def spans(path: str | Path, size: int, **options: Any) -> list[tuple[int, int]] 
 
     None for a file that cannot be read so: any but uncompressed text with a line to a row.
     """
-    if not _open(Path(path), Options(**options)).divisible:
+    if not open_file(Path(path), Options(**options)).divisible:
         return None
     total = Path(path).stat().st_size
     count = -(-total // size)
@@ -169,7 +171,7 @@ def blocks(
     rows, and `Widened` is raised if a later row does not fit: pass its `types` as `widened`.
     """
     path, settings = Path(path), Options(**options)
-    stored = _open(path, settings)
+    stored = open_file(path, settings)
     if columns is None:
         names, positions = stored.names, list(range(len(stored.names)))
     else:

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from annzplus import __version__
     from annzplus.catalogue.formats.stored import Options
-    from annzplus.catalogue.reading import _open, expand
+    from annzplus.catalogue.reading import expand, open_file
     from annzplus.catalogue.writing import writer_for
     from annzplus.model.committee import load
     from annzplus.survey.check import check
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
     named |= {"id": arguments.id or named["id"], "keep": arguments.keep}
     hdu = int(arguments.hdu) if str(arguments.hdu).isdecimal() else arguments.hdu
     reading = {"format": arguments.format, "hdu": hdu}
-    stored = _open(source, Options(**reading))
+    stored = open_file(source, Options(**reading))
     try:
         inherited = (committee.id, committee.redshift)
         columns = find_columns(photometry, named, inherited, stored.names, str(source))

@@ -14,7 +14,7 @@ from typing import Any
 
 from annzplus.catalogue.formats.stored import Options
 from annzplus.catalogue.formats.streams import opened
-from annzplus.catalogue.reading import _open, options_of
+from annzplus.catalogue.reading import open_file, options_of
 from annzplus.errors import UserError
 from annzplus.survey import labels
 from annzplus.survey.ledger import Folders, Piece, Plan
@@ -77,7 +77,7 @@ def _whole(
 ) -> Piece:
     """A whole file as one piece. One that cannot be opened is left for its own job to report."""
     try:
-        stored = _open(Path(path), Options(**options))
+        stored = open_file(Path(path), Options(**options))
     except UserError:
         return Piece(path, size, modified, None, 0, None, (0, size), False, 0)
     layout = layouts.setdefault(tuple(stored.names), len(layouts))
