@@ -2,12 +2,14 @@
 
 import argparse
 import hashlib
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from annzplus.errors import ERROR_PREFIX
@@ -66,7 +68,13 @@ def run(arguments: argparse.Namespace) -> int:
         return 1 if process.returncode else 0
     if "Nothing" in finished[-1]:
         print("Nothing to be done: every result is up to date.")
-    print(*closing_lines(Path(config.output), list(config.catalogues)), sep="\n")
+    surveys = [name for name, catalogue in config.catalogues.items() if catalogue.predicted]
+    for name in surveys:
+        with suppress(FileNotFoundError):
+            manifest = Path(config.output, "catalogues", name, "manifest.json").read_bytes()
+            for note in json.loads(manifest)["notes"]:
+                print(f"catalogue {name!r}: {note}")
+    print(*closing_lines(Path(config.output), surveys), sep="\n")
     return 0
 
 

@@ -35,6 +35,7 @@ def describe(measurements: Measurements) -> Arrays:
     return {
         "magnitude": _quantiles(magnitude),
         "colour": _quantiles(magnitude[:-1] - magnitude[1:]),
+        "bend": _quantiles(magnitude[1:-1] - (magnitude[:-2] + magnitude[2:]) / 2),
         "error": _quantiles(error),
         "inputs": _quantiles(measurements.inputs),
         "with_error": with_error / np.maximum(measured.sum(axis=1), 1),
@@ -58,6 +59,15 @@ def differences(sample: Arrays, survey: Arrays, photometry: Photometry) -> Itera
     for index in np.flatnonzero(_apart(sample, survey, "colour") & (colours > COLOUR_SHIFT)):
         blue, red = photometry.values[index : index + 2]
         yield f"the colour from {blue!r} and {red!r} {_contrast(sample, survey, 'colour', index)}"
+    # Galaxies differ far more in the slope of their spectra than in how it bends at one band.
+    bends = np.abs(survey["bend"][:, MEDIAN] - sample["bend"][:, MEDIAN])
+    bends = np.where(_apart(sample, survey, "bend"), bends, 0)
+    if (bends > COLOUR_SHIFT).any():
+        index = bends.argmax()
+        yield (
+            f"the magnitude from {photometry.values[index + 1]!r}, less the mean of the bands "
+            f"beside it, {_contrast(sample, survey, 'bend', index)}"
+        )
     if np.isfinite(shifts).any():
         shift = float(np.nanmedian(shifts))
         if abs(shift) > _largest_shift(shift, noise, colours):
@@ -99,7 +109,7 @@ def _apart(sample: Arrays, survey: Arrays, key: str) -> Array:
     return np.asarray((theirs[:, LOW] > ours[:, HIGHEST]) | (theirs[:, HIGH] < ours[:, LOWEST]))
 
 
-def _contrast(sample: Arrays, survey: Arrays, key: str, index: int) -> str:
+def _contrast(sample: Arrays, survey: Arrays, key: str, index: int | np.integer) -> str:
     ours, theirs = sample[key][index], survey[key][index]
     return (
         f"is typically {theirs[MEDIAN]:.3g}, where the sample's is between {ours[LOWEST]:.3g} "

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # Rows a second on one slow core. They size the shards and the requests for time.
 ANNZ_RATE, MIXTURE_RATE, DENSITY_RATE = 800_000, 100_000, 25_000
 SHARD_SECONDS = 5
+SMALL_SAMPLES = 100_000_000
+_BY_SAMPLE: tuple[str, ...] = ("ingest", "cut", "split", "label", "combine", "predict")
+_BY_SAMPLE += ("scored", "metrics", "classical", "external")
 # These only choose the files, the committee and the jobs. No prediction depends on them.
 _NOT_FOR_JOBS = {"path", "sample", "model", "committee", "shard_rows", "check"}
 
@@ -80,6 +83,16 @@ def departed(output: str, surveys: dict[str, Planned]) -> list[str]:
     names = {plan.parent.name for plan in Path(output, "shards").glob("*/plan.json")}
     folders = [Folders(Path(output), name) for name in sorted(names - set(surveys))]
     return [str(folder.retired / "README.txt") for folder in folders if folder.results.is_dir()]
+
+
+def light_rules(config: Config) -> list[str]:
+    """The rules that take seconds. Those that hold a whole sample do so only if it is small."""
+    from annzplus.catalogue.paths import expand
+
+    sources = [s for sample in config.samples.values() for s in (sample, sample.join) if s]
+    files = {file for source in sources for file in expand(source.path)}
+    small = sum(file.stat().st_size for file in files) <= SMALL_SAMPLES
+    return ["nz", "report", *_BY_SAMPLE * small]
 
 
 def _rate(recipe: str, catalogue: dict[str, Any]) -> int:

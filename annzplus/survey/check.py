@@ -1,6 +1,5 @@
 """Stop a survey whose columns, units or zero point plainly differ from the training sample's."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from annzplus.catalogue import placeholders
 from annzplus.catalogue.arrays import from_numpy
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import blocks
@@ -73,12 +73,12 @@ def _draw(path: Path, reading: Mapping[str, Any], names: list[str], thorough: bo
 
 
 def _differences(committee: Committee, photometry: Photometry, table: pa.Table) -> Iterator[str]:
-    undeclared: Counter[tuple[str, str]] = Counter()
-    measurements = photometry.measure(table, undeclared)
-    for name in photometry.values:
+    measurements = photometry.measure(table)
+    for name in photometry.values if photometry.kind == "magnitude" else ():
         # A placeholder is one value many times over. Many such values are another quantity.
-        odd = [count for (column, _), count in undeclared.items() if column == name]
-        if len(odd) >= typical.FEWEST_ROWS and sum(odd) - max(odd) > table.num_rows / 2:
-            yield f"most values of {name!r} cannot be {photometry.kind} measurements"
+        values = numbers(table, name)
+        odd = np.unique(values[placeholders.in_magnitudes(values)])
+        if len(odd) >= max(typical.FEWEST_ROWS, table.num_rows / 2):
+            yield f"most values of {name!r} cannot be magnitudes"
     described = typical.describe(measurements)
     yield from typical.differences(committee.arrays["typical"], described, photometry)

@@ -23,7 +23,7 @@ onstart:
 
 
 # The `onstart` of a module is not called.
-if SURVEYS and workflow.modifier.is_module and workflow.is_main_process:
+if SURVEYS and workflow.is_main_process and not workflow.modifier.is_main_snakefile():
     if not workflow.output_settings.dryrun:
         begin()
 

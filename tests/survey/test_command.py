@@ -1,0 +1,85 @@
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+import pytest
+
+import annzplus
+from annzplus.cli import main
+from benchmarks import mock
+
+
+def predict(project, *words):
+    return main(["predict", project.catalogue["committee"], *words])
+
+
+@pytest.mark.parametrize("rows", [0, 1, 300])
+@pytest.mark.parametrize("suffix", ["parquet", "fits", "csv"])
+def test_each_format_holds_the_numbers_of_predict(project, capsys, rows, suffix):
+    table = project.add("a.fits", rows)
+    assert predict(project, "in/a.fits", f"z.{suffix}") == 0
+    assert f"Wrote {rows} rows to z.{suffix}" in capsys.readouterr().out
+    found, expected = annzplus.read(f"z.{suffix}").to_pandas(), project.committee.predict(table)
+    found = found.astype(expected.dtypes)
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+
+
+def test_mapped_names_kept_columns_and_densities(project, capsys):
+    table = mock.galaxies(80, seed=1)
+    project.add("a.csv", table=table.rename_columns({"mag_0": "U", "id": "key", "redshift": "zs"}))
+    words = "--map mag_0=U redshift=zs --id key --keep ra --pdf p.hdf5 --zmax 0.5 --points 51"
+    assert predict(project, "in/a.csv", "z.parquet", *words.split()) == 0
+    assert "cut off above zmax = 0.5" in capsys.readouterr().err
+    expected = project.committee.predict(table).assign(ra=table["ra"].to_numpy())
+    pd.testing.assert_frame_equal(pd.read_parquet("z.parquet"), expected, check_exact=True)
+    with h5py.File("p.hdf5") as file:
+        assert file["data/yvals"].shape == (80, 51)
+        np.testing.assert_array_equal(file["ancil/id"], table["id"])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("in/a.csv in/a.csv", "is an input"),
+        ("in/a.csv link.csv", "is an input"),
+        ("in/a.csv in", "is a folder"),
+        ("in/a.csv z.txt", "must end in"),
+        ("in/b.csv z.csv", "does not exist"),
+        ("in/a.csv z.csv --map mag0=U", "Did you mean 'mag_0'"),
+        ("in/a.csv z.csv --map mag_0", "expected TRAINED=YOURS"),
+        ("in/a.csv z.csv --map mag_0=U", "has no column 'U' (bands.b0)"),
+        ("in/a.csv z.csv --zmax 2", "no effect without --pdf"),
+        ("in/a.csv z.csv --pdf p.hdf5 --zmax 0", "--zmax above --zmin"),
+        ("in/a.csv z.csv --pdf p.h5", "end in .hdf5"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_nothing(project, capsys, words, message):
+    project.add("a.csv")
+    os.link("in/a.csv", "link.csv")
+    before = Path("in/a.csv").read_bytes()
+    assert predict(project, *words.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert Path("in/a.csv").read_bytes() == before
+    assert sorted(os.listdir()) == ["in", "link.csv"]
+
+
+def test_a_failure_midway_leaves_no_file(project, capsys):
+    project.add("a.csv", 40_000)
+    with open("in/a.csv", "a") as file:
+        file.write("1,2,3\n")
+    assert predict(project, "in/a.csv", "z.parquet", "--pdf", "p.hdf5", "--points", "5") == 1
+    assert "in/a.csv: line 40,002" in capsys.readouterr().err
+    assert os.listdir() == ["in"]
+
+
+def test_the_check_can_be_overruled(project, capsys):
+    table = mock.galaxies(200)
+    project.add("a.parquet", table=table.append_column("vega", pc.add(table["mag_3"], 2)))
+    words = ["in/a.parquet", "z.parquet", "--map", "mag_3=vega"]
+    assert predict(project, *words) == 1
+    assert "add --no-check" in capsys.readouterr().err
+    assert predict(project, *words, "--no-check") == 0
