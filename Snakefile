@@ -7,6 +7,7 @@ include: "workflow/rules/models.smk"
 include: "workflow/rules/catalogues.smk"
 include: "workflow/rules/shift.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/clusters.smk"
 
 
 rule all:

@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from annzplus import fit
-from annzplus.evaluation.point import sigma_68
+from annzplus.evaluation.point import point_metrics
 from benchmarks import mock
 from benchmarks.measure import cpu_seconds, table
 
@@ -48,7 +48,7 @@ def compare(rows, bands, predicted):
         training, predict = cpu_seconds(system)
         points, z_phot = cpu_seconds(partial(predict, False))
         densities, pdf = cpu_seconds(partial(predict, True))
-        scatter = sigma_68((np.asarray(z_phot) - truth) / (1 + truth))
+        scatter = point_metrics(np.asarray(z_phot), truth)["sigma_68"]
         each = [1e6 * points / predicted, "" if pdf is None else 1e6 * densities / predicted]
         yield [bands, rows, name, scatter, training, *each]
 

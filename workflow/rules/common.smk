@@ -15,7 +15,7 @@ from annzplus.pipeline.jobs import (
 from annzplus.pipeline.lock import lock
 
 with start.plain_errors():
-    if workflow.modifier.is_module:
+    if not workflow.modifier.is_main_snakefile():
         FILES, KEYS = [], config
     else:
         FILES, KEYS = workflow.overwrite_configfiles or [], workflow.config_settings.config
@@ -23,6 +23,9 @@ with start.plain_errors():
     CONFIG = validate(GIVEN, ", ".join(map(os.path.relpath, FILES)) or "config")
     if workflow.is_main_process:
         start.check_files(CONFIG)
+
+# Snakemake fills in a shell line from the outermost Snakefile, even for a module's rules.
+ANNZPLUS_STEP = workflow.modifier_stack[0].globals["ANNZPLUS_STEP"] = STEP
 
 OUT = os.path.normpath(CONFIG.output)
 SAMPLE = f"{OUT}/samples/{{sample}}"

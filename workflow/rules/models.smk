@@ -15,7 +15,7 @@ rule label:
         settings=lambda wildcards: as_json(sample_settings(wildcards)),
         code=code_hash("label"),
     shell:
-        "{STEP} label {log:q} {params.settings:q} {input:q} {output:q}"
+        "{ANNZPLUS_STEP} label {log:q} {params.settings:q} {input:q} {output:q}"
 
 
 rule plan:
@@ -34,7 +34,7 @@ rule plan:
         settings=lambda wildcards: as_json(shared_settings(model_of(wildcards))),
         code=recipe_code("plan"),
     shell:
-        "{STEP} plan {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.target:q}"
+        "{ANNZPLUS_STEP} plan {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.target:q}"
 
 
 rule train:
@@ -54,7 +54,7 @@ rule train:
         settings=lambda wildcards: as_json(member_job(model_of(wildcards), int(wildcards.seed))),
         code=recipe_code("train"),
     shell:
-        "{STEP} train {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.plan:q}"
+        "{ANNZPLUS_STEP} train {log:q} {params.settings:q} {input.labelled:q} {output:q} {input.plan:q}"
 
 
 rule combine:
@@ -76,7 +76,7 @@ rule combine:
         settings=combine_job,
         code=recipe_code("combine"),
     shell:
-        "{STEP} combine {log:q} {params.settings:q} {output:q} {input:q}"
+        "{ANNZPLUS_STEP} combine {log:q} {params.settings:q} {output:q} {input:q}"
 
 
 rule predict:
@@ -94,4 +94,4 @@ rule predict:
     params:
         code=recipe_code("predict"),
     shell:
-        "{STEP} predict {log:q} null {input:q} {output:q}"
+        "{ANNZPLUS_STEP} predict {log:q} null {input:q} {output:q}"

@@ -44,7 +44,7 @@ rule ingest:
         files=lambda wildcards: paths.stamp(catalogue_files(wildcards.sample, None, "join")),
         code=code_hash("ingest"),
     shell:
-        "{STEP} ingest {log:q} {params.settings:q} {output.rows:q} {output.counts:q}"
+        "{ANNZPLUS_STEP} ingest {log:q} {params.settings:q} {output.rows:q} {output.counts:q}"
 
 
 rule cut:
@@ -63,7 +63,7 @@ rule cut:
         settings=cut_job,
         code=code_hash("cut"),
     shell:
-        "{STEP} cut {log:q} {params.settings:q} {input.rows:q} {output.marks:q}"
+        "{ANNZPLUS_STEP} cut {log:q} {params.settings:q} {input.rows:q} {output.marks:q}"
 
 
 rule split:
@@ -87,5 +87,5 @@ rule split:
         files=lambda wildcards: paths.stamp(catalogue_files(wildcards.sample, "simulated")),
         code=code_hash("split"),
     shell:
-        "{STEP} split {log:q} {params.settings:q} {input.rows:q} {input.counts:q} {input.marks:q} "
+        "{ANNZPLUS_STEP} split {log:q} {params.settings:q} {input.rows:q} {input.counts:q} {input.marks:q} "
         "{output.summary:q} {output.splits:q}"
