@@ -17,11 +17,13 @@ from annzplus.report import tables
 from annzplus.report.blocks import METRICS, Block, Cell, Figure, Section, Table, Worry
 from annzplus.report.drawing import render
 from annzplus.report.results import Run
-from annzplus.report.sections import across, answer, definitions, sample
+from annzplus.report.sections import across, answer, definitions, sample, shift, tomography
 
 # What follows the answer, in order.
 SECTIONS: list[Callable[[Run], Iterable[Section]]] = [
     sample.sections,
+    shift.sections,
+    tomography.sections,
     across.sections,
     definitions.sections,
 ]

@@ -44,7 +44,7 @@ rule scored:
         settings=lambda wildcards: as_json(sample_settings(wildcards)),
         code=code_hash("scored"),
     shell:
-        "{STEP} scored {log:q} {params.settings:q} {input:q} {output:q}"
+        "{ANNZPLUS_STEP} scored {log:q} {params.settings:q} {input:q} {output:q}"
 
 
 rule metrics:
@@ -64,7 +64,7 @@ rule metrics:
     params:
         code=recipe_code("metrics"),
     shell:
-        "{STEP} metrics {log:q} null {input:q} {output:q}"
+        "{ANNZPLUS_STEP} metrics {log:q} null {input:q} {output:q}"
 
 
 rule classical:
@@ -83,7 +83,7 @@ rule classical:
         settings=lambda wildcards: as_json(wildcards.method),
         code=code_hash("classical"),
     shell:
-        "{STEP} classical {log:q} {params.settings:q} {input:q} {output:q}"
+        "{ANNZPLUS_STEP} classical {log:q} {params.settings:q} {input:q} {output:q}"
 
 
 rule external:
@@ -102,7 +102,7 @@ rule external:
         settings=external_job,
         code=code_hash("external"),
     shell:
-        "{STEP} external {log:q} {params.settings:q} {output:q} {input.splits:q}"
+        "{ANNZPLUS_STEP} external {log:q} {params.settings:q} {output:q} {input.splits:q}"
 
 
 # A sweep's paths would not fit on a command line, so the step finds them from the config.
@@ -110,6 +110,7 @@ rule report:
     input:
         models=model_files("metrics.json", "evaluation.npz", "predictions.parquet"),
         rivals=rival_files(),
+        shift=TARGET_FILES + NZ_FILES,
     output:
         page=f"{OUT}/report.html",
         metrics=f"{OUT}/metrics.csv",
@@ -123,4 +124,4 @@ rule report:
         settings=lambda wildcards: as_json(GIVEN),
         code=code_hash("report"),
     shell:
-        "{STEP} report {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} report {log:q} {params.settings:q} {output:q}"

@@ -21,7 +21,9 @@ MOST_FADING = 1.8
 DIMMING_GAIN, MOST_DIMMED = 1.3, 0.7
 # A network is told how much most dimmed rows were dimmed, so that it keeps the real link between
 # magnitude and redshift. The rest pass for real, and stand in where real ones are lacking.
-UNTOLD = 0.3
+# They may do so only while their redshift stays plausible: within this shift of the trend, in units
+# of its scatter.
+UNTOLD, PLAUSIBLE = 0.3, 0.5
 # A target's errors count as larger only beyond this factor.
 NOISIER = 1.1
 
@@ -33,7 +35,8 @@ class Adaptation:
     ratio:     the target's density over the real labelled rows'.
     remainder: the same over the rows once they are dimmed and noisy.
     dimmed:    the share of rows to dim.
-    renoised:  the share of the others that get the target's noise and gaps.
+    renoised:  the share of the others that get the target's noise.
+    gapped:    the share that get its gaps.
     trend:     the slope, intercept and scatter of log redshift against brightness.
     """
 
@@ -42,6 +45,7 @@ class Adaptation:
     remainder: Ratio
     dimmed: float
     renoised: float
+    gapped: float
     trend: Array
 
     @classmethod
@@ -51,13 +55,14 @@ class Adaptation:
             return None
         own = groups["adaptation"]
         ratios = (Ratio.from_arrays(groups[name]) for name in ("ratio", "remainder"))
-        shares = float(own["dimmed"]), float(own["renoised"])
+        shares = float(own["dimmed"]), float(own["renoised"]), float(own["gapped"])
         return cls(
             Depth.from_arrays(groups["depth"]), next(ratios), next(ratios), *shares, own["trend"]
         )
 
     def to_plan(self) -> Arrays:
-        own = {name: np.array(getattr(self, name)) for name in ("dimmed", "renoised", "trend")}
+        names = ("dimmed", "renoised", "gapped", "trend")
+        own = {name: np.array(getattr(self, name)) for name in names}
         ratios = {"ratio": self.ratio.to_arrays(), "remainder": self.remainder.to_arrays()}
         return flatten({"adaptation": own, "depth": vars(self.depth), **ratios})
 
@@ -70,8 +75,10 @@ class Adaptation:
         fading = (own - seen[chosen]).clip(0, MOST_FADING) * (rng.random(len(own)) < self.dimmed)
         # A size, say, would give away a row that passes for a fainter one.
         untold = rng.random(len(own)) < UNTOLD * (not len(labelled.measurements.inputs))
+        untold &= abs(self.trend[0]) * fading < PLAUSIBLE * self.trend[2]
         measurements = self._observed(labelled.measurements, fading, rng)
-        weight = labelled.weight * tempered(self.remainder(measurements))
+        # Where dimming can fill the gap, weights would only overfit the few real rows in it.
+        weight = labelled.weight * tempered(self.remainder(measurements)) ** (1 - self.dimmed)
         weight *= self._likelier(labelled.redshift, own, fading * untold)
         # A mass or a luminosity would not hold for the dimmed galaxy.
         outputs = np.where(fading > 0, np.nan, labelled.outputs)
@@ -86,16 +93,18 @@ class Adaptation:
     def note(self) -> str:
         return (
             f"It was adapted to its target: in each epoch {self.dimmed:.0%} of the rows were "
-            f"dimmed, and {self.renoised:.0%} of the others took the target's noise and gaps. "
+            f"dimmed, and {self.renoised:.0%} of the others took the target's noise. "
             "Rows were weighted towards the target in training and in calibration."
         )
 
     def _observed(
         self, given: Measurements, fading: Array, rng: np.random.Generator
     ) -> Measurements:
-        rows = np.flatnonzero((fading > 0) | (rng.random(len(fading)) < self.renoised))
+        lot = rng.random(len(fading))
+        noisy = (fading > 0) | (lot < self.renoised)
+        rows = np.flatnonzero(noisy | (lot < self.gapped))
         whole, part = given.take(np.arange(len(given))), given.take(rows)
-        part = observe(part, fading[rows], self.depth, rng)
+        part = observe(part, fading[rows], noisy[rows], self.depth, rng)
         for name in ("value", "error", "state"):
             getattr(whole, name)[:, rows] = getattr(part, name)
         return whole
@@ -116,18 +125,18 @@ def fit_adaptation(labelled: Labelled, target: Measurements) -> Adaptation | Non
     brightness = depth.brightness_of(source)
     dimmed = min(DIMMING_GAIN * _lead(brightness, depth.brightness_of(target)), MOST_DIMMED)
     pairs = zip(depth.excess_of(target) / NOISIER, depth.excess_of(source), strict=True)
-    noisier = max(_lead(*pair) for pair in pairs)
+    renoised = max(_lead(*pair) for pair in pairs)
     gaps = [(rows.state == UNOBSERVED).astype(float) for rows in (target, source)]
     more_gaps = np.array([_lead(*pair) for pair in zip(*gaps, strict=True)])
     # The training rows have gaps of their own, so they borrow only in bands that have too few.
     depth = replace(depth, gaps=depth.gaps & (more_gaps > 0)[:, None])
-    renoised = max(noisier, float(np.max(more_gaps / gaps[0].mean(axis=1).clip(1e-9))))
+    gapped = float(np.max(more_gaps / gaps[0].mean(axis=1).clip(1e-9)))
     ratio = fit_ratio(source, target, real.weight)
-    if not (dimmed or renoised or ratio.separation):
+    if not (dimmed or renoised or gapped or ratio.separation):
         return None
     trend = _trend(brightness, _log_redshift(real.redshift))
-    unweighted = Adaptation(depth, ratio, ratio.even(), dimmed, renoised, trend)
-    if not (dimmed or renoised or labelled.simulated.any()):
+    unweighted = Adaptation(depth, ratio, ratio.even(), dimmed, renoised, gapped, trend)
+    if not (dimmed or renoised or gapped or labelled.simulated.any()):
         return replace(unweighted, remainder=ratio)
     # Copies of a row all fall among the classifier's training rows, or all among its held-out ones.
     rows = rng.permutation(len(labelled))[:FIT_ROWS]

@@ -97,11 +97,12 @@ def fit_depth(target: Measurements) -> Depth:
 
 
 def observe(
-    measurements: Measurements, fading: Array, depth: Depth, rng: np.random.Generator
+    measurements: Measurements, fading: Array, noisy: Array, depth: Depth, rng: np.random.Generator
 ) -> Measurements:
     """The rows with their fluxes divided by exp(`fading`), as the target would measure them.
 
-    Noise is only ever added: a band that is already noisier than the target's stays as it is.
+    All take its gaps, and the `noisy` ones its noise. Noise is only ever added: a band that is
+    already noisier than the target's stays as it is.
     """
     flux, error = _fluxes(measurements)
     rank = np.searchsorted(depth.brightness, depth.brightness_of(measurements) - fading)
@@ -112,6 +113,7 @@ def observe(
     wanted = depth.typical_error(flux * factor) * depth.excess[:, observer]
     # A value without an error is taken to be as noisy as the target's, before it is dimmed.
     own = np.where(error > 0, error, wanted) * factor
+    wanted = np.where(noisy, wanted, own)
     added = np.sqrt(np.fmax(wanted**2 - own**2, 0))
     flux = flux * factor + added * rng.standard_normal(flux.shape)
     error = np.fmax(wanted, own)

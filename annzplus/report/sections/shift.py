@@ -1,0 +1,122 @@
+"""How each target differs from its training set, and what that does to the scores."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from annzplus.catalogue.measurements import Measurements
+from annzplus.evaluation import bootstrap
+from annzplus.evaluation.density import row_scores
+from annzplus.files import load_arrays
+from annzplus.model.committee_file import grouped
+from annzplus.model.estimates import Array
+from annzplus.model.labelled import Labelled
+from annzplus.model.shift.coverage import LIMIT, Coverage
+from annzplus.model.shift.ratio import effective_rows, fit_ratio, truncated
+from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Section, Table, Text, Worry
+from annzplus.report.figures.shift import shares
+from annzplus.report.model_results import ModelResults
+from annzplus.report.results import Run, SampleResults, magnitudes, reference_band
+from annzplus.report.sections.common import HEADLINE, MODEL, counted, listing
+
+MOST_COLOURS, MOST_ADAPTED = 4, 12
+WORRYING_SHARE, FEW_ROWS = 0.05, 200
+POINT, DENSITY = (*HEADLINE, "bias"), ("crps", "coverage_68")
+
+
+def sections(run: Run) -> Iterator[Section]:
+    for sample in run.own_samples:
+        targets = (model.settings.target for model in sample.models.values())
+        for name in dict.fromkeys(filter(None, targets)):
+            blocks = list(_comparison(sample, name))
+            yield Section(f"The target {name} against the sample {sample.name}", blocks)
+
+
+def _comparison(sample: SampleResults, name: str) -> Iterator[Block]:
+    path = sample.run.output / "targets" / name / f"{sample.name}.npz"
+    target = Measurements.from_arrays(load_arrays(path))
+    labelled = Labelled.load(sample.folder / "labelled.npz")
+    training = labelled.measurements.take(~labelled.simulated)
+    described = grouped(load_arrays(sample.folder / "described.npz"))
+    coverage = Coverage.from_arrays(described["coverage"])
+    novelty = {"training set": coverage.novelty(training), "target": coverage.novelty(target)}
+    own, outside = (float(np.mean(values > LIMIT)) for values in novelty.values())
+    adapted = [model.name for model in sample.models.values() if model.settings.target == name]
+    yield Text(
+        f"Adapted to {name}: {listing(adapted)}. Of {counted(len(target), 'row')} drawn from it, "
+        f"{outside:.1%} are not covered by the training set, and get bit 0 of `flags`. "
+        f"Of the training set's own rows, {own:.1%} would."
+    )
+    if outside > WORRYING_SHARE:
+        yield Worry(
+            f"{outside:.0%} of the target {name} is not covered by the training set. No score here "
+            "speaks for those galaxies, reweighted or not.",
+            sample.name,
+        )
+    bands = list(sample.config.bands)
+    ours, theirs = (_quantities(sample, bands, training, rows) for rows in (training, target))
+    panels = [
+        partial(shares, parts={"training set": ours[key], "target": theirs[key]}, quantity=key)
+        for key in ours
+    ]
+    yield Figure(
+        f"target-{name}-{sample.name}",
+        "The target and the training set in magnitude, colour and novelty. Galaxies to the right "
+        "of the dotted line are flagged.",
+        [*panels, partial(shares, parts=novelty, quantity="Novelty", limit=LIMIT)],
+    )
+    yield from _reweighted(sample, name, target)
+
+
+def _quantities(
+    sample: SampleResults, bands: list[str], training: Measurements, rows: Measurements
+) -> dict[str, Array]:
+    """A magnitude, and a few colours that between them span the bands."""
+    found = {sample.magnitude_name: magnitudes(rows, reference_band(bands, training))}
+    picks = np.unique(np.linspace(0, len(bands) - 1, MOST_COLOURS + 1).round().astype(int))
+    for one, other in pairwise(picks.tolist()):
+        found[f"{bands[one]} − {bands[other]}"] = magnitudes(rows, one) - magnitudes(rows, other)
+    return found
+
+
+def _reweighted(sample: SampleResults, name: str, target: Measurements) -> Iterator[Block]:
+    if not sample.ranked or not sample.common.any():
+        return
+    rows = sample.scored().measurements.take(sample.common)
+    weight = truncated(fit_ratio(rows, target)(rows))
+    adapted = [model for model in sample.ranked if model.settings.target == name][:MOST_ADAPTED]
+    table: list[list[Cell]] = []
+    for model in dict.fromkeys([*adapted, *sample.featured]):
+        table.append([model.name, "plain", *_scores(sample, model, None)])
+        table.append([model.name, "reweighted", *_scores(sample, model, weight)])
+    worth = round(effective_rows(weight))
+    yield Table(
+        f"reweighted-{name}-{sample.name}",
+        f"Scores on the {sample.scored_on}, as they are and reweighted to the magnitudes and "
+        f"colours of {name}. The {len(weight):,} weighted rows are worth {worth:,} even ones. "
+        "Weights make up neither for larger errors nor for galaxies that these rows lack.",
+        [MODEL, Column("weights", "Rows"), *(METRICS[key] for key in POINT + DENSITY)],
+        table,
+    )
+    if worth < min(FEW_ROWS, len(weight) / 2):
+        yield Worry(
+            f"Reweighted to {name}, the {sample.scored_on} are worth only {worth}, so the "
+            "reweighted scores are rough.",
+            sample.name,
+        )
+
+
+def _scores(sample: SampleResults, model: ModelResults, weight: Array | None) -> list[Cell]:
+    rows = sample.common
+    points = bootstrap.point_intervals(model.z_phot[rows], sample.z_spec[rows], weight)
+    cells: list[Cell] = [points[key] for key in POINT]
+    scores = row_scores(*(model.evaluation.columns[k][rows] for k in ("pit", "cde_loss", "crps")))
+    for key in DENSITY:
+        known = np.isfinite(scores[key])
+        own = None if weight is None else weight[known]
+        cells.append(
+            bootstrap.interval(bootstrap.means(scores[key][known], own)) if known.any() else None
+        )
+    return cells
