@@ -14,7 +14,7 @@ from annzplus.model.mixture.features import Features, Readings
 from annzplus.model.mixture.schedule import Schedule
 
 # A blend's partner is among this many neighbours in redshift, and this close in dz / (1 + z).
-NEIGHBOURS, NEAR = 4, 0.01
+NEIGHBOURS, NEAR = 4, 0.04
 # The share of rows that lose some of their values.
 DAMAGED = 0.04
 

@@ -60,7 +60,7 @@ def _units(train: Measurements) -> tuple[Array, Array]:
     origin, unit = [0.0] * len(train.value), []
     for flux, error in zip(*fluxes(train), strict=True):
         positive = flux[flux > 0]
-        faint = 0.2 * np.quantile(positive, 0.02) if len(positive) else 1.0
+        faint = 0.1 * np.quantile(positive, 0.02) if len(positive) else 1.0
         # Negative fluxes show the noise even where no error is given.
         unit.append(_median(error, max(faint, _median(-flux, 0) * np.mean(flux < 0) ** 0.5)))
     for values in train.inputs:

@@ -4,8 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from annzplus.model.mixture.scaling import FEW_BANDS
+
 if TYPE_CHECKING:
     from annzplus.config.mixture import MixtureRecipe
+
+# From so many labelled rows on, the rows in a batch.
+BATCHES = ((200_000, 1024), (8000, 512), (1500, 256), (0, 64))
+# Rows times epochs stops here, which bounds the time that a member takes.
+MOST_PASSED = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -23,15 +30,22 @@ class Schedule:
 
 
 def choose(rows: int, bands: int, settings: "MixtureRecipe") -> Schedule:
-    batch = 64 if rows < 1500 else 256 if rows < 20_000 else 512 if rows < 200_000 else 1024
-    epochs = min(100, math.ceil(15e6 / rows))
+    """Few rows need more smoothing, and many rows or bands can feed a larger network."""
+    many_bands = bands > FEW_BANDS
+    smoothing = min(max(math.sqrt(10_000 / rows), 0.2), 1.5)
+    noise = 0.6 * min(smoothing * (1 + 0.7 * many_bands), 2)
+    hidden = (64,) * 5 if many_bands else (64,) * 4 if rows >= 30_000 else (48,) * 5
+    epochs = 200 if rows < 1500 else min(max(rows // 70, 90), 150)
+    epochs = min(epochs * (1 + many_bands), math.ceil(MOST_PASSED / rows))
     return Schedule(
-        hidden=(48,) * 5 if settings.hidden is None else tuple(settings.hidden),
-        batch=batch,
+        hidden=hidden if settings.hidden is None else tuple(settings.hidden),
+        batch=next(size for fewest, size in BATCHES if rows >= fewest),
         epochs=settings.epochs or epochs,
         learning_rate=settings.learning_rate,
-        weight_decay=0.01 if settings.weight_decay is None else settings.weight_decay,
-        noise=0.5 if settings.noise is None else settings.noise,
-        jitter=0.05,
-        blend=0.5,
+        weight_decay=(
+            0.02 * smoothing**2 if settings.weight_decay is None else settings.weight_decay
+        ),
+        noise=noise if settings.noise is None else settings.noise,
+        jitter=0.06 * smoothing * (1 + many_bands),
+        blend=0.6 * min(smoothing, 1),
     )
