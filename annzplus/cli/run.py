@@ -10,15 +10,18 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
-from annzplus.errors import ERROR_PREFIX
+from annzplus.errors import ERROR_PREFIX, UserError
 from annzplus.files import write_text
 from annzplus.pipeline.bundle import PROFILES, SNAKEFILE
 
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 # Snakemake's own words when it has run all jobs, or found none to run.
 _FINISHED = re.compile(r"\(100%\) done|Nothing to be done")
+
+_SLURM_LOG = re.compile(r"\.snakemake/slurm_logs/.*?/\d+\.log")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     command += ["--snakefile", str(SNAKEFILE), "--configfile", str(frozen.resolve())]
     command += ["--workflow-profile", str(PROFILES / "default")]
     if profile := arguments.profile:
-        shipped = not Path(profile).exists() and (PROFILES / profile).is_dir()
+        shipped = not (Path(profile) / "config.yaml").exists() and (PROFILES / profile).is_dir()
+        if shipped and profile == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+            raise UserError("the profile `slurm` needs a plugin: pip install 'annzplus[slurm]'")
         command += ["--profile", str(PROFILES / profile) if shipped else profile]
     if arguments.cores or not profile:
         command += ["--cores", arguments.cores or "all"]
@@ -63,8 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     finished = [line for line in lines if _FINISHED.search(line)]
     if process.returncode or not finished:
         if not arguments.verbose:
-            mistakes = [line for line in lines if line.startswith(ERROR_PREFIX)]
-            sys.stderr.writelines(dict.fromkeys(mistakes) or lines[-40:])
+            sys.stderr.writelines(_mistakes(lines) or lines[-40:])
         return 1 if process.returncode else 0
     if "Nothing" in finished[-1]:
         print("Nothing to be done: every result is up to date.")
@@ -76,6 +80,15 @@ def run(arguments: argparse.Namespace) -> int:
                 print(f"catalogue {name!r}: {note}")
     print(*closing_lines(Path(config.output), surveys), sep="\n")
     return 0
+
+
+def _mistakes(lines: list[str]) -> list[str]:
+    """Each of our messages once. Those of a cluster's jobs are in the logs that Snakemake names."""
+    said = list(lines)
+    for log in dict.fromkeys(_SLURM_LOG.findall("".join(lines))):
+        with suppress(OSError):
+            said += Path(log).read_text(encoding="utf-8", errors="replace").splitlines(True)
+    return list(dict.fromkeys(line for line in said if line.startswith(ERROR_PREFIX)))
 
 
 def _follow(stream: Iterable[str], verbose: bool) -> list[str]:

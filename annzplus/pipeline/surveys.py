@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Rows a second on one slow core. They size the shards and the requests for time.
 ANNZ_RATE, MIXTURE_RATE, DENSITY_RATE = 800_000, 100_000, 25_000
-SHARD_SECONDS = 5
+SHARD_SECONDS = 3
 SMALL_SAMPLES = 100_000_000
 _BY_SAMPLE: tuple[str, ...] = ("ingest", "cut", "split", "label", "combine", "predict")
 _BY_SAMPLE += ("scored", "metrics", "classical", "external")
@@ -63,7 +63,10 @@ class Planned:
 
     def adopt(self) -> None:
         catalogue = self.job["catalogue"]
-        self.folders.adopt(self.plan, bool(catalogue["pdf"]), bool(catalogue["bins"]))
+        try:
+            self.folders.adopt(self.plan, bool(catalogue["pdf"]), bool(catalogue["bins"]))
+        except OSError as error:
+            raise UserError(f"cannot write to {self.folders.output}: {error.strerror}.") from None
 
 
 def plan_surveys(config: Config, output: str, afresh: bool) -> dict[str, Planned]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -183,6 +184,6 @@ def _move(source: Path, target: Path) -> None:
     for path in [*(source / name for name in SUMMARIES), *_results_in(source)]:
         if path.exists():
             target.mkdir(parents=True, exist_ok=True)
-            path.replace(target / path.name)
+            shutil.move(path, target / path.name)
     if source.is_dir() and not source.is_symlink() and not any(source.iterdir()):
         source.rmdir()

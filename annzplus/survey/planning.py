@@ -19,8 +19,7 @@ from annzplus.errors import UserError
 from annzplus.survey import labels
 from annzplus.survey.ledger import Folders, Piece, Plan
 
-# A large survey gets longer shards and not more, as each costs a wait in a cluster's queue.
-ENOUGH_SHARDS = 256
+FEW_SHARDS, ENOUGH_SHARDS = 8, 256
 MOST_FILES = 250
 # A guess at a line of text, for files whose rows are not known.
 LINE_BYTES = 100
@@ -43,7 +42,7 @@ def make_plan(
         key = (str(file), status.st_size, status.st_mtime_ns)
         wholes.append(known.get(key) or _whole(*key, reading["options"], layouts))
     total = sum(whole.weight for whole in wholes if isinstance(whole, Piece))
-    size = catalogue["shard_rows"] or max(least_rows, total // ENOUGH_SHARDS)
+    size = catalogue["shard_rows"] or _shard_rows(total, least_rows)
     pieces = []
     for whole in wholes:
         even = not catalogue["shard_rows"]
@@ -53,6 +52,14 @@ def make_plan(
     first = max([0, *used, *earlier.shards]) + 1
     pieces = _labelled(_grouped(_in_order(pieces), size, first))
     return Plan(reading, [list(names) for names in layouts], pieces)
+
+
+def _shard_rows(total: int, least: int) -> int:
+    """Shards grow until their start-up is negligible, and then multiply.
+
+    Past a few hundred they grow again, as each costs a wait in a cluster's queue.
+    """
+    return max(least, min(-(-total // FEW_SHARDS), 10 * least), -(-total // ENOUGH_SHARDS))
 
 
 def _reusable(

@@ -147,7 +147,7 @@ def _lenient(redshifts: Any) -> Any:
 
 def notes(counts: Mapping[str, int], grid: Mapping[str, Any] | None) -> list[str]:
     """What the user should know of a survey's predictions, from its counts of rows."""
-    sentences = {"no_estimate": "have no estimate, since none of their bands is measured."}
+    sentences = {"no_estimate": "have no estimate, and hold nulls with the flag 2."}
     if grid:
         sentences |= {
             "above": f"have over 1% of their probability cut off above zmax = {grid['zmax']:g}.",

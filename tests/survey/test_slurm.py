@@ -65,3 +65,12 @@ def test_a_cancelled_job_is_retried_with_more_time(project, tmp_path):
     jobs = [(state, minutes) for state, _, minutes in submitted(tmp_path)]
     assert jobs == [("CANCELLED", "6:00"), ("COMPLETED", "12:00")]
     assert project.table().to_pandas().equals(project.committee.predict(table))
+
+
+def test_a_mistake_in_a_cluster_job_reaches_the_terminal(project):
+    Path("in").mkdir()
+    Path("in/a.fits").write_bytes(b"SIMPLE  =")
+    project.configure()
+    done = subprocess.run([*project.command, *SLURM, "--retries", "0"], capture_output=True)
+    assert done.returncode == 1
+    assert b"annzplus: error: catalogue 'dr1': in/a.fits: it is truncated" in done.stderr

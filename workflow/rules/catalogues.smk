@@ -14,8 +14,8 @@ def begin():
     """Only a run that holds the lock may change the plans, and a dry run changes nothing."""
     with start.plain_errors():
         lock(OUT)
-    for survey in SURVEYS.values():
-        survey.adopt()
+        for survey in SURVEYS.values():
+            survey.adopt()
 
 
 onstart:
@@ -70,7 +70,7 @@ rule check:
         settings=lambda w: survey_of(w).settings(batch=int(w.batch), check=survey_of(w).check),
         code=code_hash("check"),
     shell:
-        "{STEP} check {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} check {log:q} {params.settings:q} {output:q}"
 
 
 # The receipt stands for the shard's parts, so that a file can leave the shard without a rerun.
@@ -91,7 +91,7 @@ rule shard:
         settings=lambda w: survey_of(w).settings(shard=int(w.shard)),
         code=lambda w: code_hash("shard", MODULES[survey_of(w).recipe]),
     shell:
-        "{STEP} shard {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} shard {log:q} {params.settings:q} {output:q}"
 
 
 rule manifest:
@@ -111,7 +111,7 @@ rule manifest:
         settings=lambda w: survey_of(w).settings(plan=survey_of(w).plan.digest),
         code=code_hash("manifest"),
     shell:
-        "{STEP} manifest {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} manifest {log:q} {params.settings:q} {output:q}"
 
 
 rule retire:
@@ -124,4 +124,4 @@ rule retire:
     params:
         settings=lambda w: as_json({"output": OUT, "name": w.catalogue}),
     shell:
-        "{STEP} retire {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} retire {log:q} {params.settings:q} {output:q}"
