@@ -16,6 +16,7 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.evaluation.stacking import POINTS, count_bells, round_step, spread_bells
 from annzplus.model.committee import OUTSIDE, Committee
 from annzplus.model.estimates import Array, Arrays, Estimates
+from annzplus.model.shift.coverage import LIMIT
 from annzplus.model.shift.ratio import effective_rows
 from annzplus.model.shift.spectra import CLASSES, Spectra
 
@@ -90,7 +91,7 @@ def distributions(committee: Committee, sums: Arrays, bins: Sequence[float]) -> 
                 redshifts = spectra.redshifts[:, own]
                 cells = np.rint(redshifts[2] / step).clip(0, len(z) - 1).astype(int)
                 spectroscopic[index] = np.bincount(cells, weight, len(z))
-                summary = _calibrated(summary, redshifts, weight)._replace(unmatched=unmatched)
+                summary = _calibrated(summary._replace(unmatched=unmatched), redshifts, weight)
         summaries.append(summary)
     return Distributions(z, _density(stacked, step), _density(spectroscopic, step), summaries)
 
@@ -128,7 +129,12 @@ def _calibrated(summary: Summary, redshifts: Array, weight: Array) -> Summary:
     scatter = float(weight @ squares)
     # A few heavy rows may all be lucky, so their scatter is taken to be no less than the bin's.
     calibration = max(float(weight**2 @ squares), scatter / effective) / max(1 - 1 / effective, 0.1)
-    error = math.sqrt(calibration + scatter / summary.rows)
+    # Two allowances for what weights cannot do, both near zero for a representative training set:
+    # galaxies with no counterpart may be off by the bin's width, and weights by half their work.
+    unseen = max(summary.unmatched, summary.outside - 10**-LIMIT)
+    width = math.sqrt(weight @ (true - weight @ true) ** 2)
+    allowance = (unseen * width) ** 2 + ((offset - np.mean(true - expected)) / 2) ** 2
+    error = math.sqrt(calibration + scatter / summary.rows + allowance)
     return summary._replace(
         mean_err=math.hypot(error, offset),
         spectroscopic_mean=float(weight @ true),
@@ -167,5 +173,5 @@ def _spectra(committee: Committee) -> Spectra | None:
 def _top(committee: Committee, bins: Sequence[float]) -> float:
     """A redshift that the densities of these bins hardly pass."""
     spectra = _spectra(committee)
-    known = 1.2 * float(spectra.redshifts[2].max()) if spectra else 2 * bins[-1]
-    return max(known, 1.5 * bins[-1], 0.1)
+    # The last edge may stand for "and beyond", so it counts only where nothing else is known.
+    return max(1.3 * float(spectra.redshifts[2].max()) if spectra else 2 * bins[-1], 0.1)

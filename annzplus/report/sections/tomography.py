@@ -12,7 +12,7 @@ from annzplus.report.results import Run
 from annzplus.report.sections.common import listing
 
 MOST_PANELS = 12
-WORRYING_SHARE = 0.05
+WORRYING_SHARE = 0.03
 COLUMNS = [
     Column("z_low", "z_{phot} from", ".3g"),
     Column("z_high", "to", ".3g"),
