@@ -40,11 +40,19 @@ def heads(outputs: Array, components: int) -> Heads:
     return Heads(*(outputs[..., ends[i] : ends[i + 1], :] for i in range(5)))
 
 
+def total(terms: Array) -> Array:
+    """The sum over the last axis but one, in an order that does not depend on the rows' number."""
+    if terms.shape[-1] == 1:
+        # NumPy would add a lone column pairwise.
+        return np.asarray(terms.cumsum(axis=-2)[..., -1, :])
+    return np.asarray(terms.sum(axis=-2))
+
+
 def softmax(logit: Array) -> Array:
     """Weights that sum to one over the components, which are the last axis but one."""
     weight: Array = logit - logit.max(axis=-2, keepdims=True)
     np.exp(weight.clip(-FAR, 0, out=weight), out=weight)
-    weight /= weight.sum(axis=-2, keepdims=True)
+    weight /= total(weight)[..., None, :]
     return weight
 
 

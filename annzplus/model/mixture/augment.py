@@ -16,7 +16,7 @@ from annzplus.model.mixture.schedule import Schedule
 # A blend's partner is among this many neighbours in redshift, and this close in dz / (1 + z).
 NEIGHBOURS, NEAR = 4, 0.04
 # The share of rows that lose some of their values.
-DAMAGED = 0.04
+DAMAGED = 0.06
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _damage(readings: Readings, features: Features, rng: np.random.Generator) ->
     lost = rng.random(value.shape) < 0.3 * rng.random(len(rows)) ** 2
     lost[rng.integers(size, size=len(rows)), np.arange(len(rows))] = True
     # Failed measurements are often filed as non-detections.
-    failed = lost & (rng.random(len(rows)) < 0.25)
+    failed = lost & (rng.random(len(rows)) < 0.4)
     failed[len(readings.error) :] = False
     value[lost], state[lost] = np.nan, UNOBSERVED
     value[failed], state[failed] = 0, UNDETECTED

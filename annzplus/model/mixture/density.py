@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from annzplus.model.estimates import Array, Bells
+from annzplus.nn.mixture_loss import total
 
 CACHE_FLOATS = 65_000
 
@@ -58,14 +59,6 @@ class Logistics:
 
     def bells(self) -> Bells:
         return Bells(self.weight, self.location, 1 / self.rate, _unit_cdf)
-
-
-def total(terms: Array) -> Array:
-    """The sum over components, in an order that does not depend on the number of rows."""
-    if terms.shape[1] == 1:
-        # NumPy would add a lone column pairwise.
-        return np.asarray(terms.cumsum(axis=0)[-1])
-    return np.asarray(terms.sum(axis=0))
 
 
 def _unit_cdf(u: Array) -> Array:

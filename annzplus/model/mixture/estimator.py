@@ -11,11 +11,11 @@ from annzplus.model.estimates import Array, Arrays, Bells, Estimates
 from annzplus.model.labelled import Labelled
 from annzplus.model.mixture import folds
 from annzplus.model.mixture.calibration import Calibration, Raw
-from annzplus.model.mixture.density import Logistics, total
+from annzplus.model.mixture.density import Logistics
 from annzplus.model.mixture.features import Features
-from annzplus.model.mixture.summaries import expectation, least_loss, summarise
+from annzplus.model.mixture.summaries import least_loss, smoothed, summarise
 from annzplus.nn import stack
-from annzplus.nn.mixture_loss import LOG_SCALES, LOG_SIGMAS, Heads, heads
+from annzplus.nn.mixture_loss import LOG_SCALES, LOG_SIGMAS, Heads, heads, total
 from annzplus.nn.network import Network
 from annzplus.nn.panels import FILLED
 
@@ -66,13 +66,13 @@ class MixtureEstimator:
             for member, weights in enumerate(self.weights):
                 outputs = stack.forward(self.network, [weights], inputs[:, rows])
                 density = self.calibration.density(self.raw(outputs, inputs[:, rows]))
-                starts = [expectation(density), *density.location]
-                redshifts[member, rows] = least_loss(density, starts)
+                mean, gain = smoothed(density)
+                redshifts[member, rows] = least_loss(gain, [mean, *gain.location])
         return redshifts
 
     def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
         fold = folds.assign(labelled, self.holds.shape[1])
-        rows = np.flatnonzero(self.holds.any(axis=0)[fold])
+        rows = np.flatnonzero(self.holds.sum(axis=0)[fold])
         inputs = self.inputs(labelled.measurements.take(rows))
         outputs = self.out_of_fold(inputs, fold[rows])
         density = self.calibration.density(self.raw(outputs, inputs))

@@ -91,7 +91,7 @@ def combine(
     }
     committee = estimator(state)
     fold = folds.assign(labelled, committee.holds.shape[1])
-    rows = folds.thinned(np.flatnonzero(committee.holds.any(axis=0)[fold]), CALIBRATION_ROWS)
+    rows = folds.thinned(np.flatnonzero(committee.holds.sum(axis=0)[fold]), CALIBRATION_ROWS)
     if len(rows):
         held = stand_in(labelled.take(rows), plan)
         inputs = committee.inputs(held.measurements)

@@ -9,20 +9,20 @@ import math
 import numpy as np
 
 from annzplus.model.estimates import Array, Arrays
-from annzplus.model.mixture.density import Logistics, total
+from annzplus.model.mixture.density import Logistics
+from annzplus.model.mixture.peaks import MOST_STEPS, TINY, Hills, highest, highest_peak, slopes
+from annzplus.nn.mixture_loss import total
 
 QUANTILES = {"z_low95": 0.025, "z_low68": 0.16, "z_high68": 0.84, "z_high95": 0.975}
 # `odds` is the probability within this many (1 + z) of z_phot.
 ODDS_WINDOW = 0.06
 # The loss that z_phot minimises reaches half its height at this dz / (1 + z).
 LOSS_WIDTH = 0.1
-MOST_STEPS = 30
-TINY = 1e-12
 
 
 def summarise(density: Logistics, members: int) -> Arrays:
     """The columns of a committee whose `members` each have an equal run of the components."""
-    mean = expectation(density)
+    mean, gain = smoothed(density)
     median, height = quantile(density, 0.5, mean)
     found, heights = {"z_median": median}, [height]
     for name, level in QUANTILES.items():
@@ -32,11 +32,10 @@ def summarise(density: Logistics, members: int) -> Arrays:
         )
         found[name], at_level = quantile(density, level, guess)
         heights.append(at_level)
-    tall = 0.5 * density.weight * density.rate
-    tops = _tallest(density.location, tall, members)
-    heights += [_height(density.location, density.rate, tall, top) for top in tops]
-    mode = peak(density.location, density.rate, tall, _best([*found.values(), *tops], heights))
-    best = least_loss(density, [mode, found["z_low68"], found["z_high68"]])
+    hills = Hills(density.location, density.rate, 0.5 * density.weight * density.rate)
+    tops = _tallest(hills, members)
+    mode = highest_peak(hills, [*found.values(), *tops], heights + list(map(hills.height, tops)))
+    best = least_loss(gain, [mode, median, found["z_low68"], found["z_high68"]])
     reach = ODDS_WINDOW * (1 + best)
     odds = _tails(density, np.maximum(best - reach, 0))[0] - _tails(density, best + reach)[0]
     columns = {"z_phot": best, "z_err": (found["z_high68"] - found["z_low68"]) / 2, "z_mean": mean}
@@ -45,10 +44,12 @@ def summarise(density: Logistics, members: int) -> Arrays:
     return columns | {"odds": odds.clip(0, 1)}
 
 
-def expectation(density: Logistics) -> Array:
-    """The mean: the integral of each component's upper tail from zero, which is a softplus."""
-    softplus = np.log(1 + np.exp((-2 * density.rate * density.location).clip(-30, 30)))
-    return total(density.weight * (density.location + softplus / (2 * density.rate)))
+def _moments(density: Logistics) -> tuple[Array, Array]:
+    """The share of each component that lies above zero, and the mean of that part."""
+    below = np.exp((-2 * density.rate * density.location).clip(-30, 0))
+    below += 1
+    # The integral of the upper tail from zero is a softplus.
+    return 1 / below, below * (density.location + np.log(below) / (2 * density.rate))
 
 
 def quantile(density: Logistics, level: float, guess: Array) -> tuple[Array, Array]:
@@ -80,60 +81,28 @@ def quantile(density: Logistics, level: float, guess: Array) -> tuple[Array, Arr
     return result, heights
 
 
-def least_loss(density: Logistics, starts: list[Array]) -> Array:
-    """The redshift of least expected loss (after Tanaka et al. 2018), for a loss of tanh^2.
+def smoothed(density: Logistics) -> tuple[Array, Hills]:
+    """The mean, and the density once smoothed by a loss of tanh^2.
 
-    That is the peak of the density once smoothed by the loss. A smoothed component is taken to be
-    the logistic of the same variance.
+    The highest of these hills is the redshift of least expected loss (after Tanaka et al. 2018).
+    Each is the logistic with about the peak and variance of its smoothed component.
     """
-    width = (1 + density.location) * (LOSS_WIDTH / math.atanh(0.5**0.5))
-    rate = 1 / np.sqrt(width * width + 1 / np.square(density.rate))
-    tall = density.weight * width * rate
-    heights = [_height(density.location, rate, tall, start) for start in starts]
-    return peak(density.location, rate, tall, _best(starts, heights))
+    kept, centre = _moments(density)
+    share = density.weight * kept
+    width = (1 + centre) * (LOSS_WIDTH / math.atanh(0.5**0.5))
+    rate = 1 / np.sqrt(width * width + np.square(kept / density.rate))
+    # A component that is cut off is skewed, and its smoothed peak lies short of its mean.
+    top = 0.5 * (centre + density.location)
+    return total(share * centre), Hills(top, rate, share * width * rate)
 
 
-def peak(location: Array, rate: Array, tall: Array, z: Array) -> Array:
-    """Climb from `z` to a maximum, at or above zero, of the sum of tall * sech^2."""
-    result, rows = np.empty_like(z), np.arange(len(z))
-    low, high = np.full_like(z, -np.inf), np.full_like(z, np.inf)
-    for _ in range(MOST_STEPS):
-        t = _tanh(location, rate, z)
-        terms = (1 - t * t) * tall
-        height = total(terms) + TINY
-        terms *= rate
-        slope = -2 * total(terms * t) / height
-        terms *= rate
-        sharpness = 2 * total(terms) / height + TINY
-        terms *= t
-        terms *= t
-        # Minus the second derivative of the logarithm, but never so small that a step overshoots.
-        bend = np.maximum(sharpness - 6 * total(terms) / height + slope * slope, 0.1 * sharpness)
-        reach = 1 / np.sqrt(sharpness)
-        low, high = np.where(slope > 0, z, low), np.where(slope > 0, high, z)
-        moved = (z + (slope / bend).clip(-reach, reach)).clip(0, np.inf)
-        moved = np.where((moved >= low) & (moved <= high), moved, (low + high) / 2)
-        result[rows] = moved
-        going = np.flatnonzero(np.abs(moved - z) > 0.05 * reach)
-        if not len(going):
-            break
-        z = moved
-        if len(going) < len(rows):
-            location, rate, tall = (array.take(going, axis=1) for array in (location, rate, tall))
-            rows, z, low, high = rows[going], z[going], low[going], high[going]
-    return result
-
-
-def _tanh(location: Array, rate: Array, z: Array) -> Array:
-    t: Array = z - location
-    t *= rate
-    np.tanh(t, out=t)
-    return t
+def least_loss(hills: Hills, starts: list[Array]) -> Array:
+    return highest_peak(hills, starts, list(map(hills.height, starts)))
 
 
 def _tails(density: Logistics, z: Array) -> tuple[Array, Array]:
     """The probability above `z`, and the density there."""
-    t = _tanh(density.location, density.rate, z)
+    t = slopes(density.location, density.rate, z)
     terms = 1 - t
     terms *= density.weight
     above = total(terms) / 2
@@ -143,22 +112,8 @@ def _tails(density: Logistics, z: Array) -> tuple[Array, Array]:
     return above, total(terms) / 2 + TINY
 
 
-def _height(location: Array, rate: Array, tall: Array, z: Array) -> Array:
-    t = _tanh(location, rate, z)
-    np.subtract(1, np.square(t, out=t), out=t)
-    t *= tall
-    return total(t)
-
-
-def _tallest(location: Array, tall: Array, members: int) -> list[Array]:
+def _tallest(hills: Hills, members: int) -> list[Array]:
     """Where each member's tallest component lies."""
-    run = len(location) // members
-    return [_best(location[i : i + run], tall[i : i + run]) for i in range(0, run * members, run)]
-
-
-def _best(places: list[Array] | Array, heights: list[Array] | Array) -> Array:
-    """Each row's place of greatest height."""
-    best, greatest = places[0], heights[0]
-    for place, height in zip(places[1:], heights[1:], strict=True):
-        best, greatest = np.where(height > greatest, place, best), np.maximum(height, greatest)
-    return best
+    size = len(hills.location) // members
+    runs = (slice(start, start + size) for start in range(0, size * members, size))
+    return [highest(hills.location[run], hills.tall[run]) for run in runs]
