@@ -6,6 +6,7 @@ opens with a comment such as `# mine.yaml` is saved under that name. A page's bl
 `<!-- slow -->` line on are left to the slow suite.
 """
 
+import fcntl
 import json
 import os
 import re
@@ -27,10 +28,23 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```", re.MULTILINE)
 FILE_NAME = re.compile(r"# (Snakefile|[\w./-]+\.(?:yaml|smk))\n")
 SLOW = "<!-- slow -->"
-# .ci/installs runs these lines in a fresh clone, and the fixture below is the quick start.
-ELSEWHERE = re.compile(
-    r"^.*(pip install|-m venv|bin/activate|pytest|annzplus init demo).*\n", re.MULTILINE
-)
+# .ci/installs runs the README's set-up lines in a fresh clone. Benchmarks have a test of their own.
+ELSEWHERE = re.compile(r"^(python3 -m venv|.*python -m benchmarks).*\n", re.MULTILINE)
+# Each benchmark's options for a small size, and what it needs beyond the tests' own packages.
+BENCHMARKS = {
+    "": ("kernels", ""),
+    ".accuracy": ("lrg", "shared"),
+    ".bands": ("--bands 3 --rows 300 --predicted 300", "flexcode"),
+    ".ingest": ("--rows 2000 --formats csv fits", ""),
+    ".interfaces": ("--rows 300 --predicted 300", "rail"),
+    ".kernels": ("--rows 500", ""),
+    ".scaling": ("--rows 300", ""),
+    ".shift": ("--members 1 --parts bright", "shared"),
+    ".study": ("--output out --samples lrg --size 2", "shared"),
+    ".study_2004": ("--output out", "shared"),
+    ".survey": ("--rows 3000 --large 6000 --files 3 --no-peers", ""),
+    ".training": ("--rows 1000", "shared torch"),
+}
 
 
 def shell(script, folder):
@@ -45,8 +59,6 @@ def shell(script, folder):
 @pytest.fixture(scope="session")
 def quick_start(tmp_path_factory):
     """The folder and what was printed. It is made once, however many workers there are."""
-    import fcntl
-
     base = tmp_path_factory.getbasetemp()
     home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "mes données"
     home.mkdir(exist_ok=True)
@@ -131,6 +143,21 @@ def test_a_page_s_examples(text, quick_start, schema, tmp_path, monkeypatch):
             shell(ELSEWHERE.sub("", body), folder)
         elif language == "python" and not named:
             names = runpy.run_path(str(path), names)
+
+
+def test_the_manual_names_no_untested_benchmark():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert set(re.findall(r"python -m benchmarks(\.\w+)", text)) <= BENCHMARKS.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_a_benchmark_prints_its_table(name, request, tmp_path, monkeypatch):
+    options, needs = BENCHMARKS[name]
+    for need in needs.split():
+        (request.getfixturevalue if need == "shared" else pytest.importorskip)(need)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    assert re.search(r"\| *\d", shell(f"python -m benchmarks{name} {options}", tmp_path))
 
 
 def test_links_lead_somewhere():

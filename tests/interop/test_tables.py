@@ -29,7 +29,8 @@ def astropy(frame, kind=Table, unit=u.mag):
     # What lies under a mask must not be read.
     table["mag_1"].data.data[GAPS] = 20
     for name in frame.filter(regex="mag|err"):
-        table[name].unit = unit if name.startswith("mag") else u.mag
+        # astropy has no masked form of a logarithmic quantity.
+        table[name].unit = unit if name.startswith("mag") and name != "mag_1" else u.mag
     return kind(table)
 
 
@@ -54,8 +55,10 @@ KINDS = {
 def assert_same(table, other):
     if isinstance(table, Table):
         for name in table.colnames:
-            np.testing.assert_array_equal(np.asarray(table[name]), np.asarray(other[name]))
-        assert table.pformat(max_lines=-1) == other.pformat(max_lines=-1)
+            one, two = table[name], other[name]
+            assert one.unit == two.unit
+            assert np.asarray(one).tobytes() == np.asarray(two).tobytes()
+            np.testing.assert_array_equal(getattr(one, "mask", None), getattr(two, "mask", None))
     elif isinstance(table, np.ndarray):
         assert (table.dtype, table.tobytes()) == (other.dtype, other.tobytes())
     else:

@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -97,6 +100,20 @@ def test_further_inputs_and_outputs_may_stand_anywhere(random_member, galaxies):
     found = annzplus.load("new.npz").predict(galaxies)
     expected = sum(network(galaxies[["mag_2", "size", "mag_0"]].to_numpy()) for network in networks)
     np.testing.assert_allclose(found[["z_phot", "type_phot"]], expected / 2, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_imported_networks_run_a_sharded_survey(committee, galaxies, folder):
+    expected = imported("--id", "id").predict(galaxies)
+    for part in (0, 1):
+        annzplus.save(galaxies[450 * part :][:450], f"survey/{part}.fits")
+    survey = {"path": "survey/*.fits", "committee": "new.npz", "bins": [0, 0.5, 2]}
+    survey["pdf"] = {"zmax": 2, "points": 101}
+    (folder / "config.yaml").write_text(json.dumps({"catalogues": {"old": survey}}))
+    subprocess.run([sys.executable, "-m", "annzplus", "run", "config.yaml"], check=True)
+    found = annzplus.read("results/catalogues/old/part-*.parquet").to_pandas()
+    np.testing.assert_array_equal(found[["id", "z_phot"]], expected[["id", "z_phot"]])
+    assert (folder / "results/catalogues/old/nz.csv").is_file()
 
 
 @pytest.mark.parametrize(
