@@ -11,6 +11,8 @@ WIDTHS = ("sigma_rms", "sigma_68")
 
 
 def gain(found):
+    if np.isnan(found.value):
+        return "–"
     return "{:+.1f} ({:+.1f}, {:+.1f})".format(*found).replace("-", "−")
 
 

@@ -25,11 +25,12 @@ class Bin(NamedTuple):
 
 
 def _bins(along: Array, known: Array, score: Callable[[Array], dict[str, Interval]]) -> list[Bin]:
+    along = np.asarray(along, float)
     rows = np.flatnonzero(known & np.isfinite(along))
     rows = rows[np.argsort(along[rows], kind="stable")]
     parts = np.array_split(rows, np.clip(len(rows) // FEWEST_IN_BIN, 1, MOST_BINS))
     return [
-        Bin(*along[part[[0, len(part) // 2, -1]]].tolist(), len(part), score(part))  # type: ignore[call-arg]
+        Bin(along[part[0]], along[part[len(part) // 2]], along[part[-1]], len(part), score(part))
         for part in parts
         if len(part)
     ]
@@ -37,6 +38,7 @@ def _bins(along: Array, known: Array, score: Callable[[Array], dict[str, Interva
 
 def point_bins(along: Array, z_phot: Array, z_spec: Array) -> list[Bin]:
     """The point metrics in up to eight bins of `along` that hold equal numbers of rows."""
+    z_phot, z_spec = np.asarray(z_phot), np.asarray(z_spec)
     known = scored_rows(z_phot, z_spec)
     return _bins(along, known, lambda rows: point_intervals(z_phot[rows], z_spec[rows]))
 

@@ -94,6 +94,8 @@ def _read(shares: Array, knots: Array, at: Array) -> Array:
 
 def replicates(z_phot: Array, z_spec: Array, weight: Array | None = None) -> dict[str, Array]:
     """Each point metric's replicates, of which the first is the metric itself."""
+    z_phot, z_spec = np.asarray(z_phot, float), np.asarray(z_spec, float)
+    weight = None if weight is None else np.asarray(weight, float)
     exact = point_metrics(z_phot, z_spec, weight)
     rows = scored_rows(z_phot, z_spec, weight)
     if not rows.any():
@@ -160,6 +162,7 @@ def improvement(ours: Array, theirs: Array) -> Interval:
 
 def improvements(ours: Array, theirs: Array, z_spec: Array) -> dict[str, Interval]:
     """The paired improvement in each point metric but the bias, on the rows that both estimate."""
+    ours, theirs, z_spec = np.array([ours, theirs, z_spec], float)
     rows = np.isfinite(ours) & np.isfinite(theirs)
     first, second = (replicates(z[rows], z_spec[rows]) for z in (ours, theirs))
     return {name: improvement(first[name], second[name]) for name in first if name != "bias"}

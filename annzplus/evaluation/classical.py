@@ -15,13 +15,13 @@ from annzplus.model.labelled import Labelled
 
 # With more inputs than this, the products are of their leading principal components.
 MOST_CROSSED = 12
-RIDGES = (1e-6, 1e-4, 1e-2, 1.0)
+RIDGES = (1e-6, 1e-4, 1e-2, 1e-1, 1.0)
 BLOCK = 20_000
 
 
-def _terms(inputs: Array, axes: Array) -> Array:
-    """The (terms, rows) constant, linear and quadratic terms."""
-    crossed = axes @ inputs
+def _terms(inputs: Array) -> Array:
+    """The (terms, rows) constant, linear and quadratic terms of principal components."""
+    crossed = inputs[-MOST_CROSSED:]
     first, second = np.triu_indices(len(crossed))
     return np.concatenate([np.ones((1, inputs.shape[1])), inputs, crossed[first] * crossed[second]])
 
@@ -30,19 +30,28 @@ def _blocks(rows: Array) -> Iterator[Array]:
     return (rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK))
 
 
-def _quadratic(inputs: Array, axes: Array, redshift: Array, train: Array, rows: Array) -> Array:
-    """The (ridges, rows) estimates of a quadratic that is fitted to the rows `train`."""
-    centre = inputs[:, train].mean(axis=1, keepdims=True)
-    size = len(_terms(centre, axes))
+def _quadratic(inputs: Array, redshift: Array, train: Array, rows: Array, held: bool) -> Array:
+    """The (ridges, rows) estimates of a quadratic that is fitted to the rows `train`.
+
+    A quadratic runs away beyond its training rows, so its estimates are kept within their range,
+    and so are its inputs if `held`.
+    """
+    low, centre, high = np.quantile(inputs[:, train], [0.002, 0.5, 0.998], axis=1)[..., None]
+
+    def terms_of(block: Array) -> Array:
+        return _terms((inputs[:, block].clip(low, high) if held else inputs[:, block]) - centre)
+
+    size = len(_terms(centre))
     gram, moment = np.zeros((size, size)), np.zeros(size)
     for block in _blocks(train):
-        terms = _terms(inputs[:, block] - centre, axes)
+        terms = terms_of(block)
         gram += terms @ terms.T
         moment += terms @ redshift[block]
     penalty = np.diag(np.arange(size) > 0)
     weights = np.array([np.linalg.solve(gram + ridge * penalty, moment) for ridge in RIDGES])
-    parts = [weights @ _terms(inputs[:, block] - centre, axes) for block in _blocks(rows)]
-    return np.concatenate([np.empty((len(RIDGES), 0)), *parts], axis=1)
+    parts = [weights @ terms_of(block) for block in _blocks(rows)]
+    estimates = np.concatenate([np.empty((len(RIDGES), 0)), *parts], axis=1)
+    return estimates.clip(redshift[train].min(), redshift[train].max())
 
 
 def _halves(colours: Array, train: Array, rows: Array) -> list[tuple[Array, Array]]:
@@ -61,19 +70,18 @@ def fit_classical(method: str, labelled: Labelled, others: Measurements) -> tupl
     bands = len(others.value)
     magnitudes = inputs[:bands] * features.scale[:bands, None]
     colours = np.diff(magnitudes, axis=0) if bands > 1 else magnitudes
-    axes = np.linalg.eigh(np.atleast_2d(np.cov(inputs[:, train])))[1].T[-MOST_CROSSED:]
+    inputs = np.linalg.eigh(np.atleast_2d(np.cov(inputs[:, train])))[1].T @ inputs
     wanted = np.concatenate([valid, np.arange(len(labelled.valid), inputs.shape[1])])
     cells, best = [(train, wanted)], (np.inf, np.empty(0), 0)
-    fewest = 2 * len(_terms(inputs[:, :1], axes))
+    fewest = 2 * len(_terms(inputs[:, :1]))
     while True:
-        estimates = np.empty((len(RIDGES), inputs.shape[1]))
-        for fitted, rows in cells:
-            estimates[:, rows] = _quadratic(inputs, axes, labelled.redshift, fitted, rows)
-        # A quadratic runs away outside its cell, to where no training galaxy is.
-        estimates = estimates[:, wanted].clip(*np.quantile(labelled.redshift[train], [0, 1]))
-        errors = np.mean((estimates[:, : len(valid)] - labelled.redshift[valid]) ** 2, axis=1)
-        if errors.min() < best[0]:
-            best = errors.min(), estimates[errors.argmin()], len(cells)
+        for held in (False, True):
+            estimates = np.empty((len(RIDGES), inputs.shape[1]))
+            for fitted, rows in cells:
+                estimates[:, rows] = _quadratic(inputs, labelled.redshift, fitted, rows, held)
+            errors = np.mean((estimates[:, valid] - labelled.redshift[valid]) ** 2, axis=1)
+            if errors.min() < best[0]:
+                best = errors.min(), estimates[errors.argmin(), wanted], len(cells)
         if method == "polynomial" or len(train) < 2 * len(cells) * fewest or len(cells) >= 1024:
             break
         if len(finer := [half for cell in cells for half in _halves(colours, *cell)]) == len(cells):

@@ -18,7 +18,7 @@ from annzplus.model.estimates import Array, Densities, Gaussians, Partial
 DENSITY_METRICS = ("cde_loss", "crps", "pit_ks", "pit_tails", "coverage_68", "coverage_95")
 # Densities with no closed form are integrated for at most this many rows, drawn at random.
 MOST_INTEGRATED = 50_000
-CELLS_AT_ONCE = 2**19
+ROWS_AT_ONCE, CELLS_AT_ONCE = 2**15, 2**19
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def score_densities(densities: Densities, z_spec: Array, z_err: Array) -> Densit
     if not len(known):
         return DensityScores(pit, cde_loss, crps, np.zeros(0), np.zeros(0))
     whole = densities.densities if isinstance(densities, Partial) else densities
-    pit[known] = whole.take(known).cdf(z_spec[known])
+    for rows in np.array_split(known, len(known) // ROWS_AT_ONCE + 1):
+        pit[rows] = whole.take(rows).cdf(z_spec[rows])
     drawn = known
     if len(known) > MOST_INTEGRATED:
         drawn = np.sort(np.random.default_rng(0).choice(known, MOST_INTEGRATED, replace=False))

@@ -138,6 +138,11 @@ class SampleResults:
         chosen = [model for model in dict.fromkeys(wanted) if model][:MOST_FEATURED]
         return [model for model in self.ranked if model in chosen]
 
+    @property
+    def has_errors(self) -> bool:
+        """Whether any featured model states an error. Two annz members without noise do not."""
+        return any((model.evaluation.columns["z_err"] > 0).any() for model in self.featured)
+
     @cached_property
     def common(self) -> Array:
         """The rows that every ranked model estimates, so that none gains by refusing hard ones."""

@@ -95,7 +95,7 @@ def test_external_redshifts_line_up_with_their_rows(study, sample):
     assert float(rows["oracle"]["rms"]) == pytest.approx(1e-4, rel=0.3)
     if sample == "main":
         assert float(rows["biased"]["sigma_rms"]) == pytest.approx(0.3)
-        assert "oracle beats it in σ68" in words(study.results)
+        assert re.search(r"oracle beats \S+: its σ68 is 9", words(study.results))
 
 
 def test_experiments_are_paired_with_the_unchanged_sample(study):

@@ -109,7 +109,9 @@ def stated_against_real(
     ax: Axes, errors: Mapping[str, Array], residual: Array, title: str = ""
 ) -> None:
     """The real rms of z_phot − z_spec in bins of each stated error; honest ones lie on the line."""
-    for index, (name, error) in enumerate(errors.items()):
+    residual = np.asarray(residual)
+    for index, (name, given) in enumerate(errors.items()):
+        error = np.asarray(given)
         rows = np.flatnonzero(np.isfinite(residual) & (error > 0))
         if len(rows):
             parts = np.array_split(rows[np.argsort(error[rows])], np.clip(len(rows) // 50, 1, 10))

@@ -105,6 +105,8 @@ def further_outputs(sample: SampleResults) -> Iterator[Block]:
 
 def stated_errors(sample: SampleResults) -> Iterator[Block]:
     """The noise and network errors of the 2004 paper, against the real errors."""
+    if not sample.has_errors:
+        return
     panels: list[Panel] = []
     rows: list[list[Cell]] = []
     for model in sample.featured:

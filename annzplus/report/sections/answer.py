@@ -31,10 +31,15 @@ def _answer(sample: SampleResults, worries: list[str]) -> Answer:
     best, *others = sample.ranked
     headline = f"{sample.name}: {best.name}"
     if others:
-        clear = sample.gains(best, others[0])[sample.rank_by].low > 0
-        headline += " is best" if clear else " ranks first, but has no clear lead"
+        headline += " ranks first, but has no clear lead" if _level(sample) else " is best"
     scores = {name: best.scores[name] for name in SHOWN}
     return Answer(sample.name, headline, scores, list(_paragraphs(sample)), worries)
+
+
+def _level(sample: SampleResults) -> list[str]:
+    """The models that the first does not clearly beat on the scored rows."""
+    best, *others = sample.ranked
+    return [one.name for one in others if not sample.gains(best, one)[sample.rank_by].low > 0]
 
 
 def _paragraphs(sample: SampleResults) -> Iterator[str]:
@@ -56,8 +61,7 @@ def _paragraphs(sample: SampleResults) -> Iterator[str]:
         yield _against(sample, role, sample.baseline)
     if sample.baseline is not others[0]:
         yield _against(sample, "the runner-up", others[0])
-    level = [one.name for one in others if not sample.gains(best, one)[sample.rank_by].low > 0]
-    if level:
+    if level := _level(sample):
         yield f"In {metric} it is not clearly ahead of {listing(level, 3)}."
 
 

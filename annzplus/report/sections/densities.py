@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from annzplus.evaluation.binned import best_shares, density_bins
+from annzplus.evaluation.bootstrap import UNKNOWN, Interval, improvement, means
 from annzplus.evaluation.density import DENSITY_METRICS, MOST_INTEGRATED
 from annzplus.evaluation.record import example_grid, example_rows
 from annzplus.model.estimates import Array
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Table
+from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Table, Text
 from annzplus.report.figures import densities, points
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
@@ -16,6 +19,12 @@ from annzplus.report.sections.common import HEADLINE, MODEL
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
+    if not sample.has_errors:
+        yield Text(
+            "There are no densities to show. An annz recipe states no error without photometric "
+            "errors or three members."
+        )
+        return
     caption = (
         f"Density metrics on the {sample.scored_on}. Lower is better for the first three. Honest "
         "densities leave 0.2% in the PIT tails. The annz recipes' density is a Gaussian of width "
@@ -28,7 +37,10 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         one: [one.name, *(one.scores[name] for name in DENSITY_METRICS)] for one in sample.ranked
     }
     yield Table(
-        f"{sample.name}-densities", caption, columns, [rows[one] for one in sample.featured]
+        f"{sample.name}-densities",
+        caption,
+        [*columns, Column("crps_gain", "Gain in CRPS (%)", "+.1f", gain=True)],
+        [[*rows[one], _crps_gain(one, sample.reference)] for one in sample.featured],
     )
     if len(rows) > len(sample.featured):
         caption = f"Every model's density metrics, on the {sample.scored_on}."
@@ -63,6 +75,14 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         ],
         size=(2.6, 1.3),
     )
+
+
+def _crps_gain(model: ModelResults, reference: ModelResults | None) -> Interval:
+    if not reference or reference is model:
+        return UNKNOWN
+    ours, theirs = (one.evaluation.columns["crps"] for one in (model, reference))
+    rows = np.isfinite(ours + theirs)
+    return improvement(means(ours[rows]), means(theirs[rows])) if rows.any() else UNKNOWN
 
 
 def _by_bin(sample: SampleResults) -> Iterator[Block]:

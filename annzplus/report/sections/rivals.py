@@ -34,7 +34,7 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
             continue
         matched[name] = z_phot
         if (gain := improvements(z_phot, best.z_phot, sample.z_spec)[sample.rank_by]).low > 0:
-            text = f"{name} beats it in {heading(sample.rank_by)}, which is {difference(gain)}."
+            text = f"{name} beats {best.name}: its {heading(sample.rank_by)} is {difference(gain)}."
             yield Worry(text, sample.name)
     if not matched:
         return

@@ -12,11 +12,11 @@ COVERAGE_SLACK, TAILS_LIMIT, BIAS_SHARE, SCATTER_FACTOR, FLAGGED_SHARE = 3, 1, 0
 
 
 def worries(sample: SampleResults) -> list[Worry]:
-    found = list(failures(sample))
+    found: list[str] = []
     if sample.ranked:
-        for check in (_rows, _other_models, _calibration, _weak_spots):
+        for check in (_calibration, _weak_spots, _rows, _other_models):
             found += check(sample)
-    return [Worry(text, sample.name) for text in found]
+    return [Worry(text, sample.name) for text in (*found, *failures(sample))]
 
 
 def failures(sample: SampleResults) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _other_models(sample: SampleResults) -> Iterator[str]:
     for metric in dict.fromkeys((sample.rank_by, *HEADLINE)):
         leader = min(sample.ranked, key=lambda model: sample.replicates(model)[metric][0])
         if (gain := sample.gains(leader, best)[metric]).low > 0:
-            yield f"{leader.name} beats it in {heading(metric)}, which is {difference(gain)}."
+            yield f"{leader.name} beats {best.name}: its {heading(metric)} is {difference(gain)}."
 
 
 def _calibration(sample: SampleResults) -> Iterator[str]:
