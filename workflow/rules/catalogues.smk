@@ -19,6 +19,7 @@ def begin():
 
 
 onstart:
+    lighten(workflow)
     begin()
 
 

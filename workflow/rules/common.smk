@@ -13,6 +13,7 @@ from annzplus.pipeline.jobs import (
     shared_settings,
 )
 from annzplus.pipeline.lock import lock
+from annzplus.pipeline.scheduling import lighten
 
 with start.plain_errors():
     if not workflow.modifier.is_main_snakefile():

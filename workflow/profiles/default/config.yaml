@@ -2,5 +2,4 @@
 scheduler: greedy        # four times as fast as the default on many small jobs
 rerun-incomplete: true   # a killed run goes on where it stopped
 nolock: true             # the workflow locks the output folder itself, with a lock that dies with its run
-max-jobs-per-timespan: 1000/1s
 keep-going: true         # a corrupt file fails its own shard, and the others finish
