@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     if profile := arguments.profile:
         shipped = not (Path(profile) / "config.yaml").exists() and (PROFILES / profile).is_dir()
         if shipped and profile == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
-            raise UserError("the profile `slurm` needs a plugin: pip install 'annzplus[slurm]'")
+            raise UserError("Slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
         command += ["--profile", str(PROFILES / profile) if shipped else profile]
     if arguments.cores or not profile:
         command += ["--cores", arguments.cores or "all"]

@@ -1,4 +1,4 @@
-# Jobs go to Slurm through Snakemake's own plugin: pip install 'annzplus[slurm]'.
+# Jobs go to Slurm through Snakemake's own plugin, which the extra `slurm` installs.
 # Each rule asks for memory and time by the size of its input, and for twice as much on a retry.
 executor: slurm
 jobs: 200                 # the most jobs in the queue at once
