@@ -45,7 +45,16 @@ class CommitteeHandle(ModelHandle):  # type: ignore[misc]
         data.save(path)
 
 
-class AnnzplusInformer(CatInformer):  # type: ignore[misc]
+class _RunByCeci:
+    """A pipeline would start a stage as `python3 -m annzplus`, which is our own command."""
+
+    @classmethod
+    def generate_command(cls, *args: Any, **kwargs: Any) -> str:
+        command: str = super().generate_command(*args, **kwargs)  # type: ignore[misc]
+        return command.replace("-m annzplus ", f"-m ceci {__name__}.", 1)
+
+
+class AnnzplusInformer(_RunByCeci, CatInformer):  # type: ignore[misc]
     """Train a committee, as `annzplus.fit` does."""
 
     name = "AnnzplusInformer"
@@ -75,7 +84,7 @@ class AnnzplusInformer(CatInformer):  # type: ignore[misc]
         self.add_data("model", self.model)
 
 
-class AnnzplusEstimator(CatEstimator):  # type: ignore[misc]
+class AnnzplusEstimator(_RunByCeci, CatEstimator):  # type: ignore[misc]
     """Give a committee's densities on RAIL's grid, with its estimates as ancillary data."""
 
     name = "AnnzplusEstimator"

@@ -165,15 +165,15 @@ def test_mistakes_are_named(train, rows):
 def test_a_ceci_pipeline_on_the_whole_of_both_files():
     module = "annzplus.interop.rail"
     stages = [
-        {"name": name, "classname": name, "module_name": module}
-        for name in ("AnnzplusInformer", "AnnzplusEstimator")
+        {"name": "inform", "classname": "AnnzplusInformer", "module_name": module},
+        {"name": "pz", "classname": "AnnzplusEstimator", "module_name": module},
     ]
     stages[1]["aliases"] = {"input": "galaxies"}
     pipeline = {"modules": module, "stages": stages, "inputs": {"input": TRAIN, "galaxies": TEST}}
     pipeline |= {"config": "stages.yml", "output_dir": ".", "log_dir": ".", "resume": False}
     pipeline |= {"launcher": {"name": "mini", "interval": 0.5}, "site": {"name": "local"}}
     Path("pipeline.yml").write_text(yaml.safe_dump(pipeline))
-    Path("stages.yml").write_text("AnnzplusInformer: {settings: {seeds: [1, 2]}}")
+    Path("stages.yml").write_text("inform: {settings: {seeds: [1, 2], epochs: 40}}")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["ceci", "pipeline.yml"], env=os.environ | {"PATH": path}, check=True)
     table = tables_io.read(TEST)["photometry"]
