@@ -17,8 +17,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
+from scipy import stats
 
 import annzplus
+from annzplus.catalogue.tables import to_arrow
 from benchmarks import mock
 from benchmarks.measure import ANNZPLUS, SHARED, command, cpu_seconds, table
 
@@ -69,6 +71,21 @@ def our_scores(committee, test, grid):
     return scores(points, pdf, grid, truth) | {"inside": 100 * inside[known].mean()}
 
 
+def grid_effect(committee, test, grid):
+    """The PIT's KS distance with no grid, and on the grid for redshifts drawn from our densities.
+
+    The second would be near zero if the grid resolved the densities.
+    """
+    test = test[committee.predict(test)["z_phot"].notna()]
+    densities = committee.densities(committee.photometry.measure(to_arrow(test)))
+    exact = stats.kstest(densities.cdf(test["redshift"].to_numpy()), "uniform").statistic
+    levels = np.random.default_rng(0).permutation(np.arange(len(test)) + 0.5) / len(test)
+    drawn = np.full(len(test), grid[-1] / 2)
+    for halving in range(2, 20):
+        drawn += np.sign(levels - densities.cdf(drawn)) * grid[-1] / 2**halving
+    return exact, yardstick().density_scores(densities.pdf(grid), grid, drawn)["pit_ks"]
+
+
 def geometric_mean(ratios):
     return float(np.exp(np.mean(np.log(ratios))))
 
@@ -83,7 +100,8 @@ def against_best_peer(names):
             seconds, committee = cpu_seconds(partial(fit, labelled))
             ours = our_scores(committee, test, grid)
             limit = max(0.02, 2 / np.sqrt(len(test)))
-            results[name] = [ours["pit_ks"], limit, ours["pit_tails"], ours["inside"], seconds]
+            results[name] = [ours["pit_ks"], limit, *grid_effect(committee, test, grid)]
+            results[name] += [ours["pit_tails"], ours["inside"], seconds]
             ratios = list(yardstick().ratios(ours, peers.loc[name]).values())
             means[name] = geometric_mean(ratios)
             yield name, *(f"{ratio:.3f}" for ratio in (*ratios, means[name]))
@@ -92,7 +110,8 @@ def against_best_peer(names):
             yield "the six broad-band sets", *[""] * len(METRICS), f"{overall:.3f}"
 
     table("Ratios to the best peer (below 1 is better)", ["catalogue", *HEADER], rows())
-    header = ["PIT KS", "its limit", "% in the outer 0.2%", "% in the 68% interval", "CPU s"]
+    header = ["PIT KS", "its limit", "KS with no grid", "KS from the grid alone"]
+    header += ["% in the outer 0.2%", "% in the 68% interval", "CPU s"]
     table("Calibration", ["catalogue", *header], ([name, *row] for name, row in results.items()))
 
 

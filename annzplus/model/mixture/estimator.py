@@ -73,11 +73,14 @@ class MixtureEstimator:
     def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
         fold = folds.assign(labelled, self.holds.shape[1])
         rows = np.flatnonzero(self.holds.sum(axis=0)[fold])
-        inputs = self.inputs(labelled.measurements.take(rows))
-        outputs = self.out_of_fold(inputs, fold[rows])
-        density = self.calibration.density(self.raw(outputs, inputs))
-        parts = [self._columns(outputs[..., run], density.take(run)) for run in chunks(len(rows))]
-        return rows, Estimates(_joined(parts), density)
+        parts, arrays = [], np.empty((3, self.components + 1, len(rows)), np.float32)
+        for run in chunks(len(rows)):
+            inputs = self.features(labelled.measurements.take(rows[run]))
+            outputs = self.out_of_fold(inputs, fold[rows[run]])
+            density = self.calibration.density(self.raw(outputs, inputs))
+            arrays[..., run] = density.weight, density.location, density.rate
+            parts.append(self._columns(outputs, density))
+        return rows, Estimates(_joined(parts), Logistics(*arrays))
 
     def inputs(self, measurements: Measurements) -> Array:
         runs = chunks(len(measurements))

@@ -8,7 +8,11 @@ from scipy import stats
 from scipy.integrate import trapezoid
 
 import annzplus
+from annzplus.catalogue.sample import from_table
+from annzplus.config.samples import Sample
 from annzplus.errors import UserError
+from annzplus.model.labelled import Labelled
+from annzplus.model.mixture import folds
 from benchmarks import mock
 
 QUICK = {"seeds": [1, 2], "epochs": 12, "hidden": [24, 24]}
@@ -181,6 +185,22 @@ def test_extreme_shapes_train(rows, bands, seeds):
     table = galaxies(300, bands, seed=1)
     assert np.isfinite(committee.predict(table)[COLUMNS].to_numpy()).all()
     assert scatter(committee, table) < (0.06 if rows == 300 else 0.5)
+
+
+def test_out_of_fold_estimates_cover_every_row_and_come_from_the_member_that_held_it_out():
+    table = galaxies(400)
+    sample = Sample.model_validate(mock.sample() | {"path": "-", "split": {"ratio": [2, 1, 0]}})
+    splits, _ = from_table(table, sample.model_dump())
+    labelled = Labelled.from_splits(splits["train"], splits["valid"], sample.model_dump())
+    committee = fit(table, epochs=30)
+    rows, held = committee.held_out(labelled)
+    assert rows.tolist() == list(range(400))
+    assert np.mean(held.densities.cdf(labelled.redshift)) == pytest.approx(0.5, abs=0.02)
+    fold = folds.assign(labelled, len(folds.held_by(0, 6)))
+    members = committee.members(labelled.measurements)
+    for position in range(6):
+        own = fold == folds.FIRST_OWN + position
+        np.testing.assert_allclose(held.columns["z_phot"][own], members[position, own], atol=2e-3)
 
 
 def test_300_rows_give_honest_intervals(fresh):
