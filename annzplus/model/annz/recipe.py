@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # How far past the labelled rows' range a member's output may go, as a share of that range.
 EXTRAPOLATION = 0.05
+STARTS = 4
 
 
 def plan(labelled: Labelled, settings: "AnnzRecipe", target: Measurements | None) -> Arrays:
@@ -75,8 +76,14 @@ def train(
 ) -> Arrays:
     """One member: its weights at the lowest validation error, and its training curve."""
     network, weight = network_for(labelled, settings), plan.get("weight", labelled.weight)
-    training = start_training(labelled, weight, network, seed, settings.weight_decay)
-    training.run(settings.max_iterations + 1, settings.patience)
+    # A deep ReLU network can be born dead, or die at once. It then starts from other weights.
+    for attempt in range(STARTS):
+        draw = seed + attempt * 2**64
+        training = start_training(labelled, weight, network, draw, settings.weight_decay)
+        training.run(settings.max_iterations + 1, settings.patience)
+        iterations, loss, _ = training.curve[-1]
+        if loss < 0.98 * network.sizes[-1] or iterations == settings.max_iterations:
+            break
     return {
         "weights": training.best_weights,
         "curve": np.array(training.curve),

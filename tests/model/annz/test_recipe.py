@@ -126,3 +126,9 @@ def test_the_published_accuracy_on_annzs_own_example(shared):
     assert np.ptp(np.quantile(tanh, [0.159, 0.841])) / 2 <= 0.0174
     for activation in ("sigmoid", "softplus", "relu", "leaky_relu", "silu", "mish"):
         assert np.sqrt(np.mean(errors(activation) ** 2) / np.mean(tanh**2)) <= 1.1, activation
+
+
+def test_no_member_of_a_deep_narrow_relu_committee_stays_dead(galaxies):
+    keys = {"activation": "relu", "hidden": [3] * 4, "seeds": list(range(8)), "max_iterations": 150}
+    committee = annzplus.fit(galaxies.head(600), **SAMPLE, recipe="annz+", **keys)
+    assert (members(committee, galaxies).std(axis=1) > 0.3 * galaxies.redshift.std()).all()
