@@ -19,7 +19,7 @@ from annzplus.errors import UserError
 from annzplus.survey import labels
 from annzplus.survey.ledger import Folders, Piece, Plan
 
-FEW_SHARDS, ENOUGH_SHARDS = 8, 256
+FEW_SHARDS, ENOUGH_SHARDS = 4, 256
 MOST_FILES = 250
 # A guess at a line of text, for files whose rows are not known.
 LINE_BYTES = 100

@@ -61,7 +61,7 @@ def predict(committee: Committee, task: Task, bar: "tqdm[Any] | None" = None) ->
     # A late row of a text file can widen a column's type, and then this is called afresh.
     def consume(blocks: Iterator[pa.Table]) -> Outcome:
         outcome = Outcome()
-        if bar is not None:
+        if bar is not None and bar.n:
             bar.reset()
         with ExitStack() as stack:
             pdf = stack.enter_context(whole(task.pdf)) if task.pdf else None
