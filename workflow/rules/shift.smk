@@ -51,7 +51,7 @@ rule target:
         files=lambda wildcards: paths.stamp(target_paths(wildcards)),
         code=code_hash("target"),
     shell:
-        "{STEP} target {log:q} {params.settings:q} {input.described:q} {output:q}"
+        "{ANNZPLUS_STEP} target {log:q} {params.settings:q} {input.described:q} {output:q}"
 
 
 rule nz:
@@ -74,4 +74,4 @@ rule nz:
         settings=nz_job,
         code=code_hash("nz"),
     shell:
-        "{STEP} nz {log:q} {params.settings:q} {output:q}"
+        "{ANNZPLUS_STEP} nz {log:q} {params.settings:q} {output:q}"
