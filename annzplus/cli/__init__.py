@@ -38,7 +38,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
             command.set_defaults(command=module.run)
     if list(words[:1]) != ["run"]:
         return parser.parse_args(words)
-    arguments, arguments.snakemake = parser.parse_known_args(words)
+    arguments, others = parser.parse_known_args(words)
+    arguments.snakemake = others
     return arguments
 
 

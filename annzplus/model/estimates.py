@@ -91,7 +91,8 @@ class Gaussians:
 
     def cdf(self, z: Array) -> Array:
         scaled = (self.mean - z) / (self.sigma * math.sqrt(2))
-        return np.fromiter(map(math.erfc, scaled.tolist()), float, len(scaled)) / 2
+        tails: Array = np.fromiter(map(math.erfc, scaled.tolist()), float, len(scaled))
+        return tails / 2
 
     def take(self, rows: Any) -> "Gaussians":
         return Gaussians(self.mean[rows], self.sigma[rows])

@@ -128,6 +128,6 @@ class Block:
 
 def _pull_back(layer: Array, delta: Array, out: Array) -> Array:
     # NumPy's matmul falls back on a slow loop when the inner dimension is one.
-    product = np.multiply if len(delta) == 1 else np.matmul
+    product: Callable[..., Array] = np.dot if len(delta) == 1 else np.matmul
     product(layer[:, :-1].T, delta, out=out)
     return out

@@ -89,14 +89,14 @@ class QuasiNewton:
     """Steps downhill, learning the curvature. The objective may change between steps."""
 
     def __init__(self, size: int) -> None:
-        self._fresh = lambda: Dense(size) if size <= DENSE_LIMIT else Limited(size)
-        self._inverse: Dense | Limited = self._fresh()
+        self._form = Dense if size <= DENSE_LIMIT else Limited
+        self._inverse = self._form(size)
 
     def step(self, objective: Objective, start: Point) -> Point | None:
         """A lower point, or None if not even the gradient's direction has one."""
         end = line_search(objective, start, -self._inverse.times(start.gradient))
         if end is None:
-            self._inverse = self._fresh()
+            self._inverse = self._form(len(start.weights))
             end = line_search(objective, start, -start.gradient)
         if end is not None:
             step, change = end.weights - start.weights, end.gradient - start.gradient

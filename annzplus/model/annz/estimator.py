@@ -36,7 +36,8 @@ class AnnzEstimator:
 
     def estimate(self, measurements: Measurements, widening: Array | None = None) -> Estimates:
         outputs, noise = self._evaluate(*self.features.standardise(measurements))
-        mean = sum(outputs) / len(outputs)
+        # Member by member: NumPy's own sum changes its order when there is a single row.
+        mean = sum(outputs[1:], outputs[0]) / len(outputs)
         # Two members say too little about their spread.
         variance = np.zeros_like(noise)
         if len(outputs) >= 3:
@@ -59,7 +60,7 @@ class AnnzEstimator:
     def members(self, measurements: Measurements) -> Array:
         return self._evaluate(self.features.values(measurements))[0][:, 0]
 
-    def held_out(self, labelled: Labelled) -> tuple[Array, Densities, Estimates]:
+    def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
         rows = np.flatnonzero(labelled.valid)
         return rows, self.estimate(labelled.measurements.take(rows))
 
