@@ -13,7 +13,7 @@ from annzplus import __version__
 from annzplus.errors import UserError
 from annzplus.files import whole, write_text
 from annzplus.interop.annz import activation, catalogue, members, network_files
-from annzplus.interop.annz.network_files import Weights, unbounded
+from annzplus.interop.annz.network_files import Weights
 from annzplus.interop.annz.prompts import Answers
 from annzplus.interop.rows import unweighted
 from annzplus.model.annz import recipe
@@ -116,7 +116,9 @@ def _train(arguments: argparse.Namespace) -> None:
     if not np.isfinite(training.best_loss):
         raise UserError("training diverged. Look for extreme values in the two catalogues.")
     inputs, outputs = np.array([features.centre, features.scale]), np.array([centre, spread])
-    trained = Weights(network, training.best_weights, inputs, outputs, unbounded(sizes[-1]))
+    trained = Weights(
+        network, training.best_weights, inputs, outputs, recipe.output_bounds(labelled)
+    )
     with _writing(arguments.output) as file:
         file.write(network_files.weights_text(trained))
     print(f"Wrote {arguments.output}")

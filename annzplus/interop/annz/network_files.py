@@ -85,14 +85,10 @@ def read_weights(path: Path, wanted: str | None) -> Weights:
         raise UserError(f"{path} has no weight from node {source} to node {target}.") from None
     inputs = _normalisation(path, entries, "INORM", sizes[0])
     outputs = _normalisation(path, entries, "ONORM", sizes[-1])
-    bounds = unbounded(sizes[-1])
+    bounds = np.tile([-np.inf, np.inf], (sizes[-1], 1))
     if entries["BOUNDS"]:
         bounds = _table(path, entries, "BOUNDS", sizes[-1])
     return Weights(network, weights, inputs, outputs, bounds)
-
-
-def unbounded(outputs: int) -> Array:
-    return np.tile([-np.inf, np.inf], (outputs, 1))
 
 
 def architecture_text(sizes: Sequence[int], name: str | None) -> str:

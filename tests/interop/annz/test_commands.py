@@ -98,6 +98,7 @@ def test_members_may_differ_in_layers_and_normalisation(random_member, galaxies,
 
 def test_training_gives_the_recipe_s_network(galaxies, answer):
     assert train(answer, "9999\n0\n") == 0
+    assert "# BOUNDS 0 " in Path("out.wts").read_text()
     assert annz_test(["test", "out", "out.wts"]) == 0
     keys = {"recipe": "annz+", "hidden": [6], "seeds": [5], "split": "split"}
     committee = annzplus.fit(galaxies, **mock.sample(4), **keys)
