@@ -48,3 +48,10 @@ def test_a_table_of_no_rows(table, keys):
 def test_a_mistake_gets_a_message(table, keys, message):
     with pytest.raises(annzplus.UserError, match=message):
         annzplus.fit(table, **QUICK | keys)
+
+
+def test_a_further_output_called_z_leaves_the_redshift_its_columns(table):
+    table = table.assign(z=table.mag_0 - table.mag_3, colour=table.mag_0 - table.mag_3)
+    z, colour = (annzplus.fit(table, **QUICK, outputs=n).predict(table) for n in ("z", "colour"))
+    names = {"colour_phot": "z_output_phot", "colour_err": "z_output_err"}
+    pd.testing.assert_frame_equal(z, colour.rename(columns=names), check_exact=True)

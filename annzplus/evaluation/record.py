@@ -12,7 +12,7 @@ from annzplus.evaluation.point import point_metrics
 from annzplus.evaluation.scored import Scored, spread
 from annzplus.files import load_arrays, save_arrays
 from annzplus.model.committee import Committee
-from annzplus.model.estimates import Array, Arrays, Estimates
+from annzplus.model.estimates import Array, Arrays, Estimates, output_columns
 from annzplus.model.labelled import Labelled
 
 EXAMPLES = 6
@@ -93,7 +93,7 @@ def evaluate(committee: Committee, labelled: Labelled, scored: Scored) -> Evalua
         widths[:] = [point_metrics(member, z_spec[some])["sigma_68"] for member in members]
         rows, estimates = np.arange(size), committee.estimate(scored.measurements)
     found = score_densities(estimates.densities, z_spec[rows], estimates.columns["z_err"])
-    wanted = (*KEPT, *(f"{name}_phot" for name in committee.outputs))
+    wanted = (*KEPT, *(output_columns(name)[0] for name in committee.outputs))
     columns = {name: values for name, values in estimates.columns.items() if name in wanted}
     columns = {name: values.astype(np.float32) for name, values in columns.items()}
     columns |= {"z_phot": estimates.columns["z_phot"], "pit": found.pit}

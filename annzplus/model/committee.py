@@ -11,7 +11,16 @@ from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.model import committee_file
-from annzplus.model.estimates import Array, Arrays, Densities, Estimates, Estimator, Gaussians, only
+from annzplus.model.estimates import (
+    Array,
+    Arrays,
+    Densities,
+    Estimates,
+    Estimator,
+    Gaussians,
+    only,
+    output_columns,
+)
 from annzplus.model.labelled import Labelled
 from annzplus.model.recipes import recipe
 from annzplus.model.shift.coverage import LIMIT, Coverage, widening
@@ -119,7 +128,7 @@ class Committee:
         """Name the further outputs, blank the rows that have no estimate, and add the flags."""
         names: dict[str, str] = {}
         for index, name in enumerate(self.outputs):
-            names |= {f"output_{index}": f"{name}_phot", f"output_{index}_err": f"{name}_err"}
+            names[f"output_{index}"], names[f"output_{index}_err"] = output_columns(name)
         columns = {names.get(name, name): array for name, array in estimates.columns.items()}
         known = _usable(measurements) & np.isfinite(columns["z_phot"] + columns["z_err"])
         if not known.all():

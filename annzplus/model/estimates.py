@@ -16,6 +16,12 @@ Array = NDArray[Any]
 Arrays = dict[str, Array]
 
 
+def output_columns(name: str) -> tuple[str, str]:
+    """The columns of a further output's estimate and error. One called z must not take z_phot."""
+    stem = "z_output" if name == "z" else name
+    return f"{stem}_phot", f"{stem}_err"
+
+
 class Bells(NamedTuple):
     """Densities as sums of bells in z: three (bells, rows) arrays, and a unit bell's CDF."""
 

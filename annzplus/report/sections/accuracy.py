@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from annzplus.evaluation.binned import Bin
-from annzplus.model.estimates import Array
+from annzplus.model.estimates import Array, output_columns
 from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Panel, Table
 from annzplus.report.figures import points
 from annzplus.report.results import SampleResults
@@ -88,7 +88,7 @@ def further_outputs(sample: SampleResults) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for output, truth in sample.outputs.items():
         for model in sample.featured:
-            estimate = model.evaluation.columns[f"{output}_phot"]
+            estimate = model.evaluation.columns[output_columns(output)[0]]
             known = np.isfinite(estimate - truth)
             if known.any():
                 rms = float(np.sqrt(np.mean((estimate - truth)[known] ** 2)))
