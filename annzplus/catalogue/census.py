@@ -10,6 +10,7 @@ from annzplus.catalogue import needs
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED
 from annzplus.catalogue.needs import Config
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.split import SPLITS
 from annzplus.catalogue.tables import measured
 from annzplus.errors import UserError
 
@@ -24,16 +25,18 @@ class Census:
         self._photometry = Photometry.from_dict(sample)
         self._needs = needs.learnt(sample)
         self._rows = 0
+        self._blank = dict.fromkeys(SPLITS, 0)
         self._undeclared: Counter[tuple[str, str]] = Counter()
         self._counts = np.zeros((len(self._photometry.bands), 3), np.int64)
         self._low, self._high = np.full((2, len(self._needs)), np.nan)
         self._copies = set(range(1, len(self._needs)))
 
-    def add(self, block: pa.Table) -> None:
+    def add(self, side: str, block: pa.Table) -> None:
         if not block.num_rows:
             return
         found = self._photometry.measure(block, self._undeclared)
         self._rows += len(found)
+        self._blank[side] += int(np.count_nonzero(~found.usable))
         for counts, state, error in zip(self._counts, found.state, found.error, strict=True):
             marks = (
                 state == UNDETECTED,
@@ -81,4 +84,4 @@ class Census:
             {"column": column, "value": value, "count": count}
             for (column, value), count in self._undeclared.items()
         ]
-        return {"bands": bands, "placeholders": listed}
+        return {"bands": bands, "placeholders": listed, "no_measured_band": self._blank}

@@ -33,6 +33,11 @@ class Measurements:
     def __len__(self) -> int:
         return int(self.value.shape[1])
 
+    @property
+    def usable(self) -> Array:
+        """Which rows have a measured band. The others teach nothing, and get no estimate."""
+        return np.asarray((self.state == MEASURED).any(axis=0))
+
     def take(self, rows: slice | Array) -> "Measurements":
         """The rows that a slice, a mask or an array of indices picks."""
         arrays = (self.value, self.error, self.state, self.inputs)

@@ -12,6 +12,7 @@ from annzplus.catalogue.arrays import from_numpy, keep_rows
 from annzplus.catalogue.census import Census
 from annzplus.catalogue.measurements import Array
 from annzplus.catalogue.needs import SIMULATED, Config
+from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import options_of, read
 from annzplus.catalogue.split import SPLITS, Reader
 from annzplus.catalogue.tables import as_numbers, names_of, numbers, to_arrow
@@ -54,7 +55,7 @@ def distribute(
         block = block.select([ingest.ID, *columns]).rename_columns(["id", *columns])
         for side, name in enumerate(SPLITS):
             rows = block.take(from_numpy(np.flatnonzero(part == side)))
-            census.add(rows)
+            census.add(name, rows)
             if name == "train" and sample.get("simulated"):
                 rows = _marked(rows, numeric, False)
                 schema = rows.schema
@@ -95,7 +96,9 @@ def _simulated(sample: Config, schema: pa.Schema) -> tuple[pa.Table, dict[str, A
     if weight := sample.get("weight"):
         arrays[weight] = from_numpy(np.ones(table.num_rows)).cast(schema.field(weight).type)
     arrays |= {name: table[name] for name in numeric}
+    blank = int(np.count_nonzero(~Photometry.from_dict(sample).measure(table).usable))
     counts = {"rows_read": len(failures), "cuts": removed, "rows": table.num_rows}
+    counts["no_measured_band"] = blank
     return pa.Table.from_arrays(list(arrays.values()), list(arrays)), counts
 
 

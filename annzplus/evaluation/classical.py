@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.measurements import Measurements
 from annzplus.model.annz.features import fit_features
 from annzplus.model.estimates import Array
 from annzplus.model.labelled import Labelled
@@ -92,4 +92,4 @@ def fit_classical(method: str, labelled: Labelled, others: Measurements) -> tupl
     note = (
         f"a quadratic in the inputs{where}, fitted to the train rows and tuned on the valid rows."
     )
-    return np.where((others.state == MEASURED).any(axis=0), z_phot[len(valid) :], np.nan), note
+    return np.where(others.usable, z_phot[len(valid) :], np.nan), note

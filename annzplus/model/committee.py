@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.model import committee_file
@@ -99,7 +99,7 @@ class Committee:
             return _nothing(len(measurements)).densities
         with one_thread(), np.errstate(all="ignore"):
             factor = widening(self.coverage.novelty(measurements))
-            return only(self.estimator.densities(measurements, factor), _usable(measurements))
+            return only(self.estimator.densities(measurements, factor), measurements.usable)
 
     def held_out(self, labelled: Labelled) -> tuple[Array, Estimates]:
         """The labelled rows that were not fitted, as indices, and their estimates."""
@@ -119,7 +119,7 @@ class Committee:
             converged = [seed not in self.diverged for seed in self.seeds]
             with one_thread(), np.errstate(all="ignore"):
                 redshifts[converged] = self.estimator.members(measurements)
-        redshifts[:, ~_usable(measurements)] = np.nan
+        redshifts[:, ~measurements.usable] = np.nan
         return redshifts
 
     def _finish(
@@ -130,16 +130,12 @@ class Committee:
         for index, name in enumerate(self.outputs):
             names[f"output_{index}"], names[f"output_{index}_err"] = output_columns(name)
         columns = {names.get(name, name): array for name, array in estimates.columns.items()}
-        known = _usable(measurements) & np.isfinite(columns["z_phot"] + columns["z_err"])
+        known = measurements.usable & np.isfinite(columns["z_phot"] + columns["z_err"])
         if not known.all():
             columns = {name: np.where(known, array, np.nan) for name, array in columns.items()}
         flags = (OUTSIDE * (novelty > LIMIT) + NO_ESTIMATE * ~known).astype(np.int16)
         first = {"z_phot": columns["z_phot"], "z_err": columns["z_err"], "flags": flags}
         return Estimates(first | columns | {"novelty": novelty}, only(estimates.densities, known))
-
-
-def _usable(measurements: Measurements) -> Array:
-    return np.asarray((measurements.state == MEASURED).any(axis=0))
 
 
 def _nothing(rows: int) -> Estimates:

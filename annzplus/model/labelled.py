@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.measurements import Measurements
 from annzplus.errors import UserError
 from annzplus.files import load_arrays, save_arrays
 from annzplus.model.estimates import Array
@@ -82,8 +82,8 @@ class Labelled:
             keys(table["id"]).view(np.int64),
             simulated,
         )
-        # A row with no measured band has nothing to teach, and would get no estimate.
-        usable = (measurements.state == MEASURED).any(axis=0)
+        # The sample's summary counts the rows that are left out here.
+        usable = measurements.usable
         for name, side in (("train", ~labelled.valid), ("valid", labelled.valid)):
             if not (usable & side).any():
                 raise UserError(f"no row of the {name} split has a measured band.")

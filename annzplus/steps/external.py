@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 
 from annzplus.catalogue.arrays import keep_rows
-from annzplus.catalogue.measurements import MEASURED
 from annzplus.catalogue.needs import SIMULATED
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import read
@@ -28,6 +27,5 @@ def run(job: dict[str, Any], rival: Path, *splits: Path) -> None:
         z_phot = z_phot[-test.num_rows :]
     else:
         # The labelled rows are scored, and a row with no measured band is not among them.
-        state = Photometry.from_dict(job["sample"]).measure(rows).state
-        z_phot = z_phot[(state == MEASURED).any(axis=0)]
+        z_phot = z_phot[Photometry.from_dict(job["sample"]).measure(rows).usable]
     save_arrays(rival, {"z_phot": z_phot, "note": note})

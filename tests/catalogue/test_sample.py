@@ -191,3 +191,13 @@ def test_every_file_is_checked_before_any_job(frame):
         samples.check("s", Sample(path="*.csv", **mock.sample(3)))
     with pytest.raises(UserError, match=r"sample 's': the glob \*\.fits matches no file"):
         samples.check("s", Sample(path="*.fits", **mock.sample(3)))
+
+
+def test_rows_with_no_measured_band_are_counted(frame):
+    frame["part"] = SIDES * 40
+    frame.loc[[0, 3, 2], ["mag_0", "mag_1", "mag_2"]] = [99, -99, np.nan]
+    frame.loc[1, ["mag_0", "mag_1"]] = 99
+    frame.to_csv("a.csv", index=False)
+    _, summary = prepare(split={"column": "part"}, simulated={"path": "a.csv"})
+    assert summary["no_measured_band"] == {"train": 2, "valid": 0, "test": 1}
+    assert summary["simulated"]["no_measured_band"] == 3

@@ -227,3 +227,12 @@ def test_the_page_works_offline_in_a_browser(study, browser):
     sent = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
     asked = {one["request"]["url"] for one in sent if one["documentURL"] == address}
     assert {url for url in asked if not url.startswith("data:")} == {address}
+
+
+def test_rows_with_no_measured_band_are_reported(copy):
+    results, config = copy
+    path = results / "samples/main/summary.json"
+    blank = {"no_measured_band": {"train": 30, "valid": 0, "test": 1}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | blank))
+    rebuild(results, config)
+    assert "No band is measured in 30 train rows and 1 test row. Such rows" in words(results)

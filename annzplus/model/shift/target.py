@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.measurements import Measurements
 from annzplus.errors import UserError
 
 MOST_ROWS = 50_000
@@ -35,7 +35,7 @@ def subsample(blocks: Iterable[Measurements], where: str, size: int = MOST_ROWS)
 
     for block in blocks:
         drawn = rng.random(len(block))
-        kept = (drawn < bar) & (block.state == MEASURED).any(axis=0)
+        kept = (drawn < bar) & block.usable
         if kept.any():
             parts.append(block.take(kept))
             draws = np.append(draws, drawn[kept])

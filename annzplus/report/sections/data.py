@@ -35,6 +35,8 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         )
     if simulated := summary["simulated"]:
         yield Text(f"{simulated['rows']:,} simulated rows were added to the train rows.")
+    if blank := _blank(summary):
+        yield Text(f"{blank} Such rows are not learnt from, and get no estimate.")
     columns = [Column("step", "Step"), Column("cut", "Cut"), Column("applies_to", "Applies to")]
     columns += [Column("removed", "Removed"), Column("left", "Left")]
     rows = [[step, *row] for step, row in enumerate(_removals(summary))]
@@ -47,6 +49,15 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     ]
     caption = "The magnitudes and redshifts of each split."
     yield Figure(f"{sample.name}-histograms", caption, panels, size=(4.36, 1.8))
+
+
+def _blank(summary: Mapping[str, Any]) -> str:
+    """A sentence on the rows that have no measured band, if there are any."""
+    counts = dict(summary["no_measured_band"])
+    if simulated := summary["simulated"]:
+        counts["simulated"] = simulated["no_measured_band"]
+    found = [counted(count, f"{side} row") for side, count in counts.items() if count]
+    return f"No band is measured in {listing(found)}." if found else ""
 
 
 def _removals(summary: Mapping[str, Any]) -> Iterator[list[Cell]]:
@@ -91,6 +102,8 @@ def _losses(summary: Mapping[str, Any]) -> Iterator[str]:
         if cut["stage"] == "cut" and cut["removed"] > cut["left"]:
             share = cut["removed"] / (cut["removed"] + cut["left"])
             yield f"The cut {cut['cut'][:80]} removed {share:.0%} of the rows that reached it."
+    if sum(summary["no_measured_band"].values()) > NOTABLE * sum(summary["rows"].values()):
+        yield _blank(summary)
     if found := summary["placeholders"]:
         yield (
             f"{counted(sum(one['count'] for one in found), 'value')} in "
