@@ -73,3 +73,18 @@ def test_a_failure_leaves_the_old_file(tmp_path, suffix):
 def test_an_unknown_suffix(tmp_path):
     with pytest.raises(UserError, match=r"must end in \.parquet, \.fits or \.csv"):
         write(TABLE, tmp_path / "a.xlsx")
+
+
+def test_what_a_killed_writer_left_is_cleared_away(tmp_path):
+    left = []
+
+    def watched():
+        yield TABLE
+        left.extend(tmp_path.iterdir())
+
+    write(watched(), tmp_path / "a.fits")
+    assert left
+    for path in left:
+        path.with_name(path.name.replace(".a.fits.", ".a.fits.1")).touch()
+    write(TABLE, tmp_path / "a.fits")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.fits"]

@@ -173,7 +173,7 @@ def _meaning(header: Any, column: int) -> tuple[float, float, int | None]:
 def _physical(raw: Array, field: _Field, scale: float, zero: float, null: int | None) -> pa.Array:
     """A column's values from its stored numbers (FITS standard 4.0, section 7.3)."""
     if field.code == "A":
-        return from_numpy(raw)
+        return from_numpy(_terminated(raw))
     if field.code == "L":
         return from_numpy(raw == ord("T"), raw == 0)
     if field.code == "X":
@@ -190,6 +190,15 @@ def _physical(raw: Array, field: _Field, scale: float, zero: float, null: int | 
         # astropy writes an unsigned column's TNULL as the value meant, not the one stored.
         return from_numpy(values, None if nulls is None else nulls | (values == null))
     return from_numpy(raw.astype(np.int64) + int(zero), nulls)
+
+
+def _terminated(strings: Array) -> Array:
+    """A string ends at its first zero byte. A C program may leave anything behind that."""
+    letters = strings.view(np.uint8).reshape(len(strings), strings.itemsize)
+    ended = letters == 0
+    if (ended[:, :-1] > ended[:, 1:]).any():
+        letters[np.logical_or.accumulate(ended, axis=1)] = 0
+    return strings
 
 
 def _loaded(path: Path, tables: list[_Extension]) -> Stored:

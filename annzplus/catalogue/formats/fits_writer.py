@@ -129,7 +129,8 @@ def write_table(blocks: Iterator[pa.Table], path: Path, metadata: Mapping[str, s
             rows += block.num_rows
             yield block
 
-    parked = path.with_name(f"{path.name}.rows")
+    # With the same suffix, so that `whole` clears it away after a killed job.
+    parked = path.with_stem(f"{path.stem}.rows")
     try:
         spool.park(surveyed(), parked)
         fields = [_field(f.name, f.type, surveys[f.name]) for f in next(spool.fetch(parked)).schema]

@@ -106,3 +106,12 @@ def test_the_chips_of_a_mosaic_are_one_catalogue(saved):
 def test_an_image_is_no_catalogue(saved):
     with pytest.raises(UserError, match=r"a\.fits: it holds no table"):
         read(saved())
+
+
+def test_a_string_ends_at_its_first_zero_byte(saved):
+    path = saved(table(name_=np.array([b"007ABCDE", b"ABCDEFGH", b"12345678"])))
+    data = (
+        path.read_bytes().replace(b"007ABCDE", b"007\0old\xff").replace(b"ABCDEFGH", b"\0BCDEFGH")
+    )
+    path.write_bytes(data)
+    assert read(path)["name_"].to_pylist() == ["007", "", "12345678"]
