@@ -12,6 +12,9 @@ from annzplus.config.models import Model
 # -P keeps a user's own random.py or annzplus/ in the working directory from being imported.
 STEP = f"{shlex.quote(sys.executable)} -P -m annzplus.steps"
 
+# On a cluster's node, two Snakemake processes of about 130 MB each share the step's allocation.
+SNAKEMAKE_MB = 300
+
 Resource = Callable[[Any, Any, int], int]
 
 
@@ -44,3 +47,8 @@ def scaled(base: float, per_mb: float = 0) -> Resource:
         return int(math.ceil(base + per_mb * size) * 2 ** (attempt - 1))
 
     return request
+
+
+def memory(base: float, per_mb: float = 0) -> Resource:
+    """A scaled request in MB for a step, and for the Snakemake that starts it on a node."""
+    return scaled(SNAKEMAKE_MB + base, per_mb)

@@ -42,10 +42,10 @@ def committee_of(wildcards):
     return [committee_path(wildcards)] if survey_of(wildcards).trained else []
 
 
-def shard_request(measure):
+def shard_request(scale, measure):
     def request(wildcards, input, attempt):
         size = getattr(survey_of(wildcards), measure)(int(wildcards.shard))
-        return scaled(size)(wildcards, input, attempt)
+        return scale(size)(wildcards, input, attempt)
 
     return request
 
@@ -65,7 +65,7 @@ rule check:
     localrule: True
     threads: 1
     resources:
-        mem_mb=scaled(600),
+        mem_mb=memory(600),
         runtime=scaled(10),
     params:
         settings=lambda w: survey_of(w).settings(batch=int(w.batch), check=survey_of(w).check),
@@ -86,8 +86,8 @@ rule shard:
         f"{SURVEY_LOG}/shard-{{shard}}.log",
     threads: 1
     resources:
-        mem_mb=shard_request("megabytes"),
-        runtime=shard_request("minutes"),
+        mem_mb=shard_request(memory, "megabytes"),
+        runtime=shard_request(scaled, "minutes"),
     params:
         settings=lambda w: survey_of(w).settings(shard=int(w.shard)),
         code=lambda w: code_hash("shard", MODULES[survey_of(w).recipe]),
@@ -106,7 +106,7 @@ rule manifest:
     localrule: True
     threads: 1
     resources:
-        mem_mb=scaled(600),
+        mem_mb=memory(600),
         runtime=manifest_minutes,
     params:
         settings=lambda w: survey_of(w).settings(plan=survey_of(w).plan.digest),

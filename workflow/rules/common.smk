@@ -9,6 +9,7 @@ from annzplus.pipeline.jobs import (
     as_json,
     has_plan,
     member_job,
+    memory,
     scaled,
     shared_settings,
 )

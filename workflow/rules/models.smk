@@ -9,7 +9,7 @@ rule label:
         f"{OUT}/logs/samples/{{sample}}/label.log",
     threads: 1
     resources:
-        mem_mb=scaled(400, 12),
+        mem_mb=memory(400, 12),
         runtime=scaled(5, 0.02),
     params:
         settings=lambda wildcards: as_json(sample_settings(wildcards)),
@@ -28,7 +28,7 @@ rule plan:
         f"{MODEL_LOG}/plan.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 6),
+        mem_mb=memory(500, 6),
         runtime=scaled(10, 0.1),
     params:
         settings=lambda wildcards: as_json(shared_settings(model_of(wildcards))),
@@ -48,7 +48,7 @@ rule train:
         f"{MODEL_LOG}/train-{{seed}}.log",
     threads: 1
     resources:
-        mem_mb=scaled(400, 6),
+        mem_mb=memory(400, 6),
         runtime=scaled(15, 1),
     params:
         settings=lambda wildcards: as_json(member_job(model_of(wildcards), int(wildcards.seed))),
@@ -70,7 +70,7 @@ rule combine:
         f"{MODEL_LOG}/combine.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 6),
+        mem_mb=memory(500, 6),
         runtime=scaled(5, 0.05),
     params:
         settings=combine_job,
@@ -89,7 +89,7 @@ rule predict:
         f"{MODEL_LOG}/predict.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 8),
+        mem_mb=memory(500, 8),
         runtime=scaled(5, 0.05),
     params:
         code=recipe_code("predict"),

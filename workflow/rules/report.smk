@@ -38,7 +38,7 @@ rule scored:
         f"{OUT}/logs/samples/{{sample}}/scored.log",
     threads: 1
     resources:
-        mem_mb=scaled(400, 6),
+        mem_mb=memory(400, 6),
         runtime=scaled(5, 0.02),
     params:
         settings=lambda wildcards: as_json(sample_settings(wildcards)),
@@ -59,7 +59,7 @@ rule metrics:
         f"{MODEL_LOG}/metrics.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 6),
+        mem_mb=memory(500, 6),
         runtime=scaled(5, 0.05),
     params:
         code=recipe_code("metrics"),
@@ -77,7 +77,7 @@ rule classical:
         f"{OUT}/logs/samples/{{sample}}/classical-{{method}}.log",
     threads: 1
     resources:
-        mem_mb=scaled(400, 6),
+        mem_mb=memory(400, 6),
         runtime=scaled(5, 0.05),
     params:
         settings=lambda wildcards: as_json(wildcards.method),
@@ -96,7 +96,7 @@ rule external:
         f"{OUT}/logs/samples/{{sample}}/external-{{name}}.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 3),
+        mem_mb=memory(500, 3),
         runtime=scaled(5, 0.02),
     params:
         settings=external_job,
@@ -118,7 +118,7 @@ rule report:
         f"{OUT}/logs/report.log",
     threads: 1
     resources:
-        mem_mb=scaled(700, 0.5),
+        mem_mb=memory(700, 0.5),
         runtime=scaled(10, 0.02),
     params:
         settings=lambda wildcards: as_json(GIVEN),

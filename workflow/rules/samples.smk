@@ -36,7 +36,7 @@ rule ingest:
         f"{OUT}/logs/samples/{{sample}}/ingest.log",
     threads: 2
     resources:
-        mem_mb=scaled(1000),
+        mem_mb=memory(1000),
         runtime=scaled(10, 0.002),
     params:
         settings=ingest_job,
@@ -57,7 +57,7 @@ rule cut:
         f"{OUT}/logs/samples/{{sample}}/cut.log",
     threads: 1
     resources:
-        mem_mb=scaled(400, 0.1),
+        mem_mb=memory(400, 0.1),
         runtime=scaled(10, 0.001),
     params:
         settings=cut_job,
@@ -80,7 +80,7 @@ rule split:
         f"{OUT}/logs/samples/{{sample}}/split.log",
     threads: 1
     resources:
-        mem_mb=scaled(500, 1),
+        mem_mb=memory(500, 1),
         runtime=scaled(10, 0.002),
     params:
         settings=split_job,

@@ -44,7 +44,7 @@ rule target:
         f"{OUT}/logs/targets/{{catalogue}}/{{sample}}.log",
     threads: 1
     resources:
-        mem_mb=scaled(1000),
+        mem_mb=memory(1000),
         runtime=scaled(10, 0.002),
     params:
         settings=target_job,
@@ -68,7 +68,7 @@ rule nz:
     localrule: True
     threads: 1
     resources:
-        mem_mb=scaled(500),
+        mem_mb=memory(500),
         runtime=scaled(10),
     params:
         settings=nz_job,
