@@ -1,5 +1,6 @@
 """Redshift densities as sums of logistic components, each cut off below z = 0."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,10 @@ from annzplus.model.estimates import Array, Bells
 from annzplus.nn.mixture_loss import total
 
 CACHE_FLOATS = 65_000
+# Fewer points than this are redshifts to look at, and no grid to integrate over.
+FEWEST_POINTS = 20
+# The share of a row's probability that its values on a grid may gain or lose.
+STEPPED_OVER = 0.005
 
 
 @dataclass(frozen=True)
@@ -37,20 +42,35 @@ class Logistics:
         return Logistics(*(array.take(rows, axis=1) for array in vars(self).values()))
 
     def pdf(self, grid: Array) -> Array:
+        """The density at each point or, in a row whose peaks the grid steps over, around it."""
         grid = np.asarray(grid, float)
+        density = self._summed(grid, 0.5 * self.weight * self.rate, _sech_squared)
+        if len(grid) >= FEWEST_POINTS and (np.diff(grid) > 0).all():
+            # The trapezoid rule gives each point the stretch between its two midpoints.
+            edges = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
+            widths = np.diff(edges)
+            low, high = (self.cdf(np.full(len(self), z)) for z in grid[[0, -1]])
+            held = np.einsum("ij,j->i", density, np.where(grid < 0, 0, widths))
+            if len(rows := np.flatnonzero(np.abs(held - (high - low)) > STEPPED_OVER)):
+                narrow = self.take(rows)
+                below = narrow._summed(edges.clip(0, None), 0.5 * narrow.weight, lambda t: t)
+                density[rows] = np.diff(below).clip(0, None) / widths
+        density[:, grid < 0] = 0
+        return density
+
+    def _summed(self, grid: Array, height: Array, shape: Callable[[Array], Array]) -> Array:
+        """The (rows, grid) sums over components of height * shape(tanh(rate * (z - location)))."""
         points = grid.clip(-1, 1e6).astype(np.float32)
         location, rate = (np.ascontiguousarray(a.T)[:, :, None] for a in (self.location, self.rate))
-        height = np.ascontiguousarray((0.5 * self.weight * self.rate).T)[:, None]
-        density = np.empty((len(self), len(grid)))
+        height = np.ascontiguousarray(height.T)[:, None]
+        sums = np.empty((len(self), len(grid)))
         step = max(CACHE_FLOATS // max(len(self.weight) * len(grid), 1), 1)
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
-            bell = points - location[rows]
-            bell *= rate[rows]
-            np.square(np.tanh(bell, out=bell), out=bell)
-            density[rows] = (height[rows] @ np.subtract(1, bell, out=bell))[:, 0]
-        density[:, grid < 0] = 0
-        return density
+            scaled = points - location[rows]
+            scaled *= rate[rows]
+            sums[rows] = (height[rows] @ shape(np.tanh(scaled, out=scaled)))[:, 0]
+        return sums
 
     def cdf(self, z: Array) -> Array:
         z = np.asarray(z, float)
@@ -59,6 +79,11 @@ class Logistics:
 
     def bells(self) -> Bells:
         return Bells(self.weight, self.location, 1 / self.rate, _unit_cdf)
+
+
+def _sech_squared(tanh: Array) -> Array:
+    np.subtract(1, np.square(tanh, out=tanh), out=tanh)
+    return tanh
 
 
 def _unit_cdf(u: Array) -> Array:
