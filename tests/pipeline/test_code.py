@@ -18,7 +18,7 @@ JOBS = {
 @pytest.mark.parametrize(
     ("edited", "affected"),
     [
-        ("nn/quasi_newton.py", {"annz"}),
+        ("model/annz/recipe.py", {"annz"}),
         ("model/mixture/member.py", {"mixture"}),
         ("report/page.py", {"report"}),
         ("report/templates/*", {"report"}),
