@@ -8,7 +8,6 @@ from dataclasses import replace
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from annzplus import __version__
 from annzplus.catalogue.measurements import Measurements
 from annzplus.model.estimates import Arrays
 from annzplus.model.labelled import Labelled
@@ -58,6 +57,7 @@ def combine(
     """The committee of `members`, which are in the order of the seeds."""
     from annzplus.catalogue.photometry import Photometry
     from annzplus.model.committee import Committee
+    from annzplus.model.provenance import provenance
     from annzplus.model.shift.adaptation import Adaptation
     from annzplus.model.shift.spectra import keep_spectra
 
@@ -76,11 +76,7 @@ def combine(
         seeds=seeds,
         diverged=diverged,
         notes=[str(note) for note in state.pop("notes", [])],
-        provenance={
-            "version": __version__,
-            "config": {"sample": dict(sample), "model": dict(settings)},
-            "inputs": dict(checksums),
-        },
+        provenance=provenance(sample, settings, checksums),
         arrays={"state": state, **described},
     )
     if adaptation := Adaptation.from_plan(plan):
