@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import Any
 
 
+def user_path(path: str | Path) -> Path:
+    """A path as a user gave it. A shell leaves `~` alone in quotes, and after an option's `=`."""
+    return Path(os.path.expanduser(path))
+
+
 @contextmanager
 def whole(path: str | Path) -> Iterator[Path]:
     """Give a hidden path to write to, and move it to `path` only if the block succeeds.

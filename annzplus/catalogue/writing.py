@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from annzplus.catalogue.arrays import from_strings, is_text
 from annzplus.errors import UserError
-from annzplus.files import whole
+from annzplus.files import user_path, whole
 
 Metadata = Mapping[str, str]
 
@@ -24,7 +24,7 @@ def write(
 
     The suffix sets the format. `metadata` goes into a Parquet or FITS file's header.
     """
-    path, rows = Path(path), 0
+    path, rows = user_path(path), 0
     writer = writer_for(path)
 
     def counted() -> Iterator[pa.Table]:

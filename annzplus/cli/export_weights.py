@@ -1,13 +1,16 @@
 """`annzplus export`: a committee file as ANNz's weight files."""
 
 import argparse
-from pathlib import Path
+
+from annzplus.files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("committee", metavar="COMMITTEE.npz", type=Path, help="of the recipe annz or annz+")
-    add("folder", metavar="DIR", type=Path, help="gets <activation>.<seed>.wts for each member")
+    add("committee", metavar="COMMITTEE.npz", type=user_path, help="of the recipe annz or annz+")
+    add(
+        "folder", metavar="DIR", type=user_path, help="gets <activation>.<seed>.wts for each member"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 
 from annzplus.errors import UserError
+from annzplus.files import user_path
 from annzplus.interop.annz import activation
 from annzplus.interop.annz.committees import Input, import_weights, layout
 
@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "the committee reads ANNz's own catalogues, whose columns are col1, col2, ..."
     )
     add = parser.add_argument
-    add("committee", metavar="COMMITTEE.npz", type=Path, help="the file to write")
-    add("weights", metavar="WEIGHTS", type=Path, nargs="+", help="one weight file per member")
+    add("committee", metavar="COMMITTEE.npz", type=user_path, help="the file to write")
+    add("weights", metavar="WEIGHTS", type=user_path, nargs="+", help="one weight file per member")
     activation.add_option(parser)
     # One list for both options keeps their order.
     add_inputs = partial(add, dest="inputs", action="extend", nargs="+", default=[])
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--redshift", metavar="COLUMN", help="a column of known redshifts, to give as z_spec")
     add("--outputs", metavar="NAME", nargs="+", default=[], help="the outputs after the redshift")
     summary = "the catalogue that annz_train learnt from: it sharpens the flags and fills gaps"
-    add("--train", metavar="FILE", type=Path, help=summary)
+    add("--train", metavar="FILE", type=user_path, help=summary)
 
 
 def run(arguments: argparse.Namespace) -> None:

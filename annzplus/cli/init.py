@@ -6,14 +6,14 @@ import shlex
 from pathlib import Path
 
 from annzplus.errors import UserError
-from annzplus.files import whole
+from annzplus.files import user_path, whole
 from annzplus.pipeline.bundle import QUICK_START, ROOT
 
 SCHEMA = "config.schema.json"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=Path, help="made if it does not exist")
+    parser.add_argument("folder", metavar="DIR", type=user_path, help="made if it does not exist")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from annzplus.errors import UserError, suggest
+from annzplus.files import user_path
 
 GRID = {"zmin": 0.0, "zmax": 3.0, "points": 301}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("committee", metavar="COMMITTEE.npz", type=Path, help="a committee file")
-    add("source", metavar="IN", type=Path, help="a catalogue in any format that annzplus reads")
-    add("predictions", metavar="OUT", type=Path, help="a .parquet, .fits or .csv file to write")
+    add("committee", metavar="COMMITTEE.npz", type=user_path, help="a committee file")
+    add(
+        "source", metavar="IN", type=user_path, help="a catalogue in any format that annzplus reads"
+    )
+    add(
+        "predictions", metavar="OUT", type=user_path, help="a .parquet, .fits or .csv file to write"
+    )
     add(
         "--map",
         metavar="TRAINED=YOURS",
@@ -27,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--id", metavar="COLUMN", help="the IDs (default: as in the sample, or row numbers)")
     add("--keep", metavar="COLUMN", nargs="+", action="extend", help="columns to copy to OUT")
-    add("--pdf", metavar="FILE.hdf5", type=Path, help="write the densities too, in qp's format")
+    add(
+        "--pdf", metavar="FILE.hdf5", type=user_path, help="write the densities too, in qp's format"
+    )
     for key, default in GRID.items():
         add(f"--{key}", type=type(default), help=f"of the densities' grid (default: {default:g})")
     add("--format", help="the format of IN, if its content does not tell")

@@ -1,5 +1,6 @@
 """The whole config, and the checks that span its sections."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -58,7 +59,7 @@ class Config(StudySettings):
     def _plain_folder(cls, output: str) -> str:
         if set(output) & set("{}\n\0"):
             raise ValueError("Snakemake cannot work in a folder with braces or line breaks")
-        return output
+        return os.path.expanduser(output)
 
     @model_validator(mode="after")
     def _link_sections(self) -> Self:

@@ -10,6 +10,7 @@ import numpy as np
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
+from annzplus.files import user_path
 from annzplus.model import committee_file
 from annzplus.model.estimates import (
     Array,
@@ -73,7 +74,7 @@ class Committee:
         """Write the committee file, which `annzplus.load` opens."""
         metadata = {field.name: getattr(self, field.name) for field in fields(self)[:-1]}
         metadata["photometry"] = self.photometry.to_dict()
-        committee_file.write(path, metadata, self.arrays)
+        committee_file.write(user_path(path), metadata, self.arrays)
 
     @cached_property
     def estimator(self) -> Estimator | None:
@@ -145,7 +146,7 @@ def _nothing(rows: int) -> Estimates:
 
 def load(path: str | Path) -> Committee:
     """Open a committee file."""
-    metadata, arrays = committee_file.read(path)
+    metadata, arrays = committee_file.read(user_path(path))
     try:
         photometry = Photometry.from_dict(metadata.pop("photometry"))
         committee = Committee(**metadata, photometry=photometry, arrays=arrays)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from annzplus.config.root import Config
 from annzplus.errors import UserError
-from annzplus.files import checksum
+from annzplus.files import checksum, user_path
 from annzplus.pipeline.jobs import as_json
 from annzplus.survey.ledger import Folders, Plan
 
@@ -114,7 +114,7 @@ def _plan(config: Config, folders: Folders, afresh: bool) -> Planned:
     if catalogue.committee:
         from annzplus.model.committee import load
 
-        path = Path(catalogue.committee).expanduser()
+        path = user_path(catalogue.committee)
         _refuse_retrained(path, config, folders.output)
         committee = load(path)
         photometry, recipe = committee.photometry, committee.recipe

@@ -67,3 +67,8 @@ def test_a_mistake_names_the_file_the_key_and_the_mend(keys, message):
     with pytest.raises(UserError, match=r"^my\.yaml: ") as caught:
         validate({"samples": SAMPLES} | keys, "my.yaml")
     assert message in str(caught.value)
+
+
+def test_the_output_may_be_in_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert validate({"samples": SAMPLES, "output": "~/results"}).output == "/home/me/results"

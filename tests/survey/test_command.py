@@ -83,3 +83,14 @@ def test_the_check_can_be_overruled(project, capsys):
     assert predict(project, *words) == 1
     assert "add --no-check" in capsys.readouterr().err
     assert predict(project, *words, "--no-check") == 0
+
+
+def test_a_tilde_means_the_home_folder_in_outputs_too(project, monkeypatch):
+    table = project.add("a.fits")
+    monkeypatch.setenv("HOME", os.path.abspath("in"))
+    assert predict(project, "~/a.fits", "~/a.fits") == 1
+    assert predict(project, "~/a.fits", "~/z.csv", "--pdf=~/z.hdf5") == 0
+    annzplus.save(project.committee, "~/c.npz")
+    annzplus.save(annzplus.predict("~/c.npz", table), "~/z.fits")
+    assert sorted(os.listdir("in")) == ["a.fits", "c.npz", "z.csv", "z.fits", "z.hdf5"]
+    assert os.listdir() == ["in"]
