@@ -15,3 +15,4 @@ rule all:
     input:
         [f"{OUT}/report.html"] if CONFIG.samples else [],
         SURVEY_TARGETS,
+        RECORD,

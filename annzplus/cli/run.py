@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import json
 import os
 import re
 import signal
@@ -21,6 +20,7 @@ _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 # Snakemake's own words when it has run all jobs, or found none to run.
 _FINISHED = re.compile(r"\(100%\) done|Nothing to be done")
 
+_LAST_JOB = re.compile(r"(local)?rule all:")
 _SLURM_LOG = re.compile(r"\.snakemake/slurm_logs/.*?/\d+\.log")
 
 
@@ -70,15 +70,11 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.verbose:
             sys.stderr.writelines(_mistakes(lines) or lines[-40:])
         return 1 if process.returncode else 0
-    if "Nothing" in finished[-1]:
-        print("Nothing to be done: every result is up to date.")
-    surveys = [name for name, catalogue in config.catalogues.items() if catalogue.predicted]
-    for name in surveys:
-        with suppress(FileNotFoundError):
-            manifest = Path(config.output, "catalogues", name, "manifest.json").read_bytes()
-            for note in json.loads(manifest)["notes"]:
-                print(f"catalogue {name!r}: {note}")
-    print(*closing_lines(Path(config.output), surveys), sep="\n")
+    if idle := "Nothing" in finished[-1]:
+        print("Nothing to be done: every result that was asked for is up to date.")
+    # A target or an option may pick some jobs, and the other results may then be an old config's.
+    if any(map(_LAST_JOB.match, lines)) or (idle and not arguments.snakemake):
+        print(*closing_lines(config), sep="\n")
     return 0
 
 

@@ -1,24 +1,32 @@
 """What `annzplus run` prints when it has finished: the main metrics, and where the results are."""
 
 import csv
+import json
+from collections.abc import Iterator
 from pathlib import Path
+
+from annzplus.config.root import Config
 
 MOST_ROWS = 24
 FORMATS = {"sigma_rms": ".4f", "sigma_68": ".4f", "outliers": ".2f", "bias": ".4f", "crps": ".4f"}
 
 
-def closing_lines(output: Path, catalogues: list[str]) -> list[str]:
-    lines = []
-    if (metrics := output / "metrics.csv").is_file():
-        with metrics.open(encoding="utf-8-sig", newline="") as file:
+def closing_lines(config: Config) -> Iterator[str]:
+    """The config says which files to read, because the folder may hold an earlier config's too."""
+    output = Path(config.output)
+    surveys = [output / "catalogues" / n for n, one in config.catalogues.items() if one.predicted]
+    for folder in surveys:
+        for note in json.loads((folder / "manifest.json").read_bytes())["notes"]:
+            yield f"catalogue {folder.name!r}: {note}"
+    if config.samples:
+        with open(output / "metrics.csv", encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))
-        lines += _table(rows[:MOST_ROWS]) if rows else []
+        yield from _table(rows[:MOST_ROWS])
         if rows[MOST_ROWS:]:
-            lines.append(f"... and {len(rows) - MOST_ROWS} more in {metrics}")
-    lines += [f"Redshifts: {output / 'catalogues' / name}" for name in catalogues]
-    if (report := output / "report.html").is_file():
-        lines.append(f"Report: {report}")
-    return lines
+            yield f"... and {len(rows) - MOST_ROWS} more in {output / 'metrics.csv'}"
+    yield from (f"Redshifts: {folder}" for folder in surveys)
+    if config.samples:
+        yield f"Report: {output / 'report.html'}"
 
 
 def _table(rows: list[dict[str, str]]) -> list[str]:

@@ -17,7 +17,7 @@ def plain_errors() -> Iterator[None]:
     """End with one line on a user's mistake, where Snakemake would print a traceback."""
     try:
         yield
-    except UserError as error:
+    except (UserError, OSError) as error:
         print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
         raise SystemExit(1) from None
 

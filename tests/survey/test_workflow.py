@@ -175,3 +175,28 @@ def test_a_survey_runs_as_a_module_of_another_workflow(project, root):
     )
     subprocess.run([sys.executable, "-m", "snakemake", "-c", "1", "photoz_all"], check=True)
     assert project.manifest()["rows"] == 40
+
+
+def test_results_that_an_earlier_config_left_never_pass_for_current(project):
+    project.add("a.parquet")
+    project.configure()
+    Path("results").mkdir()
+    for name in ("metrics.csv", "report.html"):
+        Path("results", name).write_text("sample,model\nold,old\n")
+    assert succeed(project).stdout.splitlines() == ["Redshifts: results/catalogues/dr1"]
+
+    shutil.rmtree(".snakemake")
+    project.catalogue["keep"] = ["ra"]
+    project.configure()
+    assert "Redshifts" not in succeed(project, "--until", "check").stdout
+    succeed(project)
+    assert "ra" in project.table().column_names
+
+
+def test_a_broken_link_among_the_inputs_gets_one_message(project):
+    project.add("a.parquet")
+    os.symlink("moved.parquet", "in/b.parquet")
+    project.configure()
+    done = project.snakemake()
+    assert done.returncode == 1
+    assert re.fullmatch(r"annzplus: error: .*in/b\.parquet.*\n", done.stderr)

@@ -58,6 +58,7 @@ def manifest_minutes(wildcards, input, attempt):
 rule check:
     input:
         committee_of,
+        RECORD,
     output:
         f"{SHARDS}/check-{{batch}}.txt",
     log:
@@ -80,6 +81,7 @@ rule shard:
     input:
         committee=committee_of,
         checked=lambda w: [ancient(path) for path in survey_of(w).verdicts(int(w.shard))],
+        record=RECORD,
     output:
         f"{SHARDS}/shard-{{shard}}.json",
     log:

@@ -42,6 +42,17 @@ wildcard_constraints:
     seed=r"\d+",
 
 
+# Snakemake keeps each job's settings in .snakemake/, and without them takes any result for current.
+# The first jobs depend on this file, so results whose record is lost are made again.
+RECORD = ".snakemake/annzplus/record"
+
+
+rule record:
+    output:
+        touch(RECORD),
+    localrule: True
+
+
 def model_of(wildcards):
     return CONFIG.trained[wildcards.model]
 

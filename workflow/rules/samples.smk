@@ -29,6 +29,7 @@ rule ingest:
     """Read the columns that a sample needs from its files, and join its second catalogue."""
     input:
         lambda wildcards: catalogue_files(wildcards.sample, None, "join"),
+        RECORD,
     output:
         rows=f"{SAMPLE}/work/ingested.arrow",
         counts=f"{SAMPLE}/work/ingested.json",
