@@ -1,4 +1,4 @@
-"""annzplus: from catalogues to photometric redshifts and a report."""
+# annzplus: from catalogues to photometric redshifts and a report.
 
 
 include: "workflow/rules/common.smk"

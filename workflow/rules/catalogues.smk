@@ -1,5 +1,3 @@
-from annzplus.pipeline.surveys import departed, plan_surveys
-
 # A cluster's job reads the plan that the run saved at its start, and opens no input to plan.
 with start.plain_errors():
     SURVEYS = plan_surveys(CONFIG, OUT, afresh=workflow.is_main_process)
@@ -8,14 +6,6 @@ SHARDS = f"{OUT}/shards/{{catalogue}}"
 SURVEY_LOG = f"{OUT}/logs/catalogues/{{catalogue}}"
 SURVEY_TARGETS = [f"{OUT}/catalogues/{name}/manifest.json" for name in SURVEYS]
 SURVEY_TARGETS += departed(OUT, SURVEYS)
-
-
-def begin():
-    """Only a run that holds the lock may change the plans, and a dry run changes nothing."""
-    with start.plain_errors():
-        lock(OUT)
-        for survey in SURVEYS.values():
-            survey.adopt()
 
 
 onstart:
@@ -27,32 +17,6 @@ onstart:
 if SURVEYS and workflow.is_main_process and not workflow.modifier.is_main_snakefile():
     if not workflow.output_settings.dryrun:
         begin()
-
-
-def survey_of(wildcards):
-    return SURVEYS[wildcards.catalogue]
-
-
-def committee_path(wildcards):
-    return survey_of(wildcards).committee
-
-
-def committee_of(wildcards):
-    """The committee, if this run trains it. A user's own file is known by its checksum."""
-    return [committee_path(wildcards)] if survey_of(wildcards).trained else []
-
-
-def shard_request(scale, measure):
-    def request(wildcards, input, attempt):
-        size = getattr(survey_of(wildcards), measure)(int(wildcards.shard))
-        return scale(size)(wildcards, input, attempt)
-
-    return request
-
-
-def manifest_minutes(wildcards, input, attempt):
-    rows = sum(piece.weight for piece in survey_of(wildcards).plan.pieces)
-    return scaled(10 + rows / 1e7)(wildcards, input, attempt)
 
 
 rule check:

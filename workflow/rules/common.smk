@@ -1,5 +1,8 @@
 import os
+from functools import cache
 
+from annzplus.catalogue import ingest, paths
+from annzplus.catalogue.photometry import Photometry
 from annzplus.config.root import validate
 from annzplus.model.recipes import MODULES
 from annzplus.pipeline import start
@@ -15,6 +18,7 @@ from annzplus.pipeline.jobs import (
 )
 from annzplus.pipeline.lock import lock
 from annzplus.pipeline.scheduling import lighten
+from annzplus.pipeline.surveys import departed, plan_surveys
 
 with start.plain_errors():
     if not workflow.modifier.is_main_snakefile():
@@ -47,10 +51,7 @@ wildcard_constraints:
 RECORD = ".snakemake/annzplus/record"
 
 
-rule record:
-    output:
-        touch(RECORD),
-    localrule: True
+# Models
 
 
 def model_of(wildcards):
@@ -83,3 +84,116 @@ def sample_settings(wildcards):
 def combine_job(wildcards):
     settings = model_of(wildcards).model_dump(exclude={"samples"})
     return as_json({"sample": sample_settings(wildcards), "settings": settings})
+
+
+# Samples
+
+
+@cache
+def catalogue_files(sample, *parts):
+    """The files of a sample's parts: None for its own, "join" or "simulated"."""
+    settings = CONFIG.samples[sample]
+    sources = [getattr(settings, part) if part else settings for part in parts]
+    return [file for source in sources if source for file in paths.expand(source.path)]
+
+
+def ingest_job(wildcards):
+    return as_json({"name": wildcards.sample, "source": ingest.plan(sample_settings(wildcards))})
+
+
+def cut_job(wildcards):
+    keys = {"path", "redshift", "outputs", "weight", "cuts"}
+    sample = CONFIG.samples[wildcards.sample].model_dump(include=keys)
+    return as_json({"name": wildcards.sample, "sample": sample})
+
+
+def split_job(wildcards):
+    return as_json({"name": wildcards.sample, "sample": sample_settings(wildcards)})
+
+
+# Catalogues
+
+
+def begin():
+    """Only a run that holds the lock may change the plans, and a dry run changes nothing."""
+    with start.plain_errors():
+        lock(OUT)
+        for survey in SURVEYS.values():
+            survey.adopt()
+
+
+def survey_of(wildcards):
+    return SURVEYS[wildcards.catalogue]
+
+
+def committee_path(wildcards):
+    return survey_of(wildcards).committee
+
+
+def committee_of(wildcards):
+    """The committee, if this run trains it. A user's own file is known by its checksum."""
+    return [committee_path(wildcards)] if survey_of(wildcards).trained else []
+
+
+def shard_request(scale, measure):
+    def request(wildcards, input, attempt):
+        size = getattr(survey_of(wildcards), measure)(int(wildcards.shard))
+        return scale(size)(wildcards, input, attempt)
+
+    return request
+
+
+def manifest_minutes(wildcards, input, attempt):
+    rows = sum(piece.weight for piece in survey_of(wildcards).plan.pieces)
+    return scaled(10 + rows / 1e7)(wildcards, input, attempt)
+
+
+# Targets and n(z)
+
+
+def target_paths(wildcards):
+    return paths.expand(CONFIG.catalogues[wildcards.catalogue].path)
+
+
+def target_job(wildcards):
+    """Only the keys that bear on the photometry, so that a change of `bins` retrains nothing."""
+    sample = Photometry.from_dict(sample_settings(wildcards)).to_dict()
+    keys = {*sample, "path", "format", "hdu", "columns", "types", "check"}
+    catalogue = CONFIG.catalogues[wildcards.catalogue].model_dump(include=keys)
+    return as_json({"name": wildcards.catalogue, "catalogue": catalogue, "sample": sample})
+
+
+def nz_job(wildcards):
+    bins = CONFIG.catalogues[wildcards.catalogue].bins
+    job = {"output": OUT, "name": wildcards.catalogue, "bins": bins}
+    return as_json(job | {"committee": str(committee_path(wildcards))})
+
+
+# The report
+
+
+def model_files(*names):
+    return [
+        f"{OUT}/models/{sample}/{model}/{name}"
+        for sample, model in CONFIG.pairs()
+        for name in names
+    ]
+
+
+def rival_files():
+    return [
+        f"{OUT}/samples/{sample}/{'external' if name in CONFIG.external else 'classical'}/{name}.npz"
+        for sample in CONFIG.samples
+        for name in CONFIG.rivals(sample)
+    ]
+
+
+def external_job(wildcards):
+    external = CONFIG.external[wildcards.name].model_dump(exclude={"samples"})
+    sample = sample_settings(wildcards)
+    return as_json({"name": wildcards.name, "external": external, "sample": sample})
+
+
+def external_files(wildcards):
+    join = CONFIG.external[wildcards.name].join
+    return paths.expand(join.path) if join else []

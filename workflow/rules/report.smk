@@ -1,33 +1,3 @@
-from annzplus.catalogue import paths
-
-
-def model_files(*names):
-    return [
-        f"{OUT}/models/{sample}/{model}/{name}"
-        for sample, model in CONFIG.pairs()
-        for name in names
-    ]
-
-
-def rival_files():
-    return [
-        f"{OUT}/samples/{sample}/{'external' if name in CONFIG.external else 'classical'}/{name}.npz"
-        for sample in CONFIG.samples
-        for name in CONFIG.rivals(sample)
-    ]
-
-
-def external_job(wildcards):
-    external = CONFIG.external[wildcards.name].model_dump(exclude={"samples"})
-    sample = sample_settings(wildcards)
-    return as_json({"name": wildcards.name, "external": external, "sample": sample})
-
-
-def external_files(wildcards):
-    join = CONFIG.external[wildcards.name].join
-    return paths.expand(join.path) if join else []
-
-
 rule scored:
     input:
         test=f"{SAMPLE}/test.parquet",

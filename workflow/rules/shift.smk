@@ -1,6 +1,3 @@
-from annzplus.catalogue import paths
-from annzplus.catalogue.photometry import Photometry
-
 CATALOGUE = f"{OUT}/catalogues/{{catalogue}}"
 BINNED = [name for name, catalogue in CONFIG.catalogues.items() if catalogue.bins]
 NZ_FILES = [f"{OUT}/catalogues/{name}/nz.csv" for name in BINNED]
@@ -13,24 +10,6 @@ TARGET_FILES = sorted(
         if (target := CONFIG.trained[model].target)
     }
 )
-
-
-def target_paths(wildcards):
-    return paths.expand(CONFIG.catalogues[wildcards.catalogue].path)
-
-
-def target_job(wildcards):
-    """Only the keys that bear on the photometry, so that a change of `bins` retrains nothing."""
-    sample = Photometry.from_dict(sample_settings(wildcards)).to_dict()
-    keys = {*sample, "path", "format", "hdu", "columns", "types", "check"}
-    catalogue = CONFIG.catalogues[wildcards.catalogue].model_dump(include=keys)
-    return as_json({"name": wildcards.catalogue, "catalogue": catalogue, "sample": sample})
-
-
-def nz_job(wildcards):
-    bins = CONFIG.catalogues[wildcards.catalogue].bins
-    job = {"output": OUT, "name": wildcards.catalogue, "bins": bins}
-    return as_json(job | {"committee": str(committee_path(wildcards))})
 
 
 rule target:
