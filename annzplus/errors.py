@@ -1,7 +1,7 @@
 """The one exception for a user's mistake, which every interface shows without a traceback."""
 
-from collections.abc import Iterable
-
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 # How a line on the terminal starts when it names a mistake.
 ERROR_PREFIX = "annzplus: error: "
@@ -9,6 +9,15 @@ ERROR_PREFIX = "annzplus: error: "
 
 class UserError(ValueError):
     """A mistake in a user's file, config or call. The message names the cause and the mend."""
+
+
+@contextmanager
+def about(what: str) -> Iterator[None]:
+    """Say what a mistake inside the block concerns."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{what}: {error}") from None
 
 
 def suggest(name: str, options: Iterable[str]) -> str:

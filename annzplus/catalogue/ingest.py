@@ -10,7 +10,7 @@ from annzplus.catalogue import ids, needs
 from annzplus.catalogue.arrays import from_numpy, keep_rows
 from annzplus.catalogue.needs import Config
 from annzplus.catalogue.reading import gather, options_of, read
-from annzplus.errors import UserError
+from annzplus.errors import UserError, about
 
 T = TypeVar("T")
 
@@ -61,10 +61,8 @@ def ingest(source: Config, consume: Callable[[Iterator[pa.Table]], T]) -> tuple[
     def stream(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
         first = 0
         for block in blocks:
-            try:
+            with about(where):
                 block = with_ids(block, source, first)
-            except UserError as error:
-                raise UserError(f"{where}: {error}") from None
             rows = slice(first, first := first + block.num_rows)
             if join:
                 found = match.rows[rows]

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,7 +29,6 @@ __all__ = [
     "open_file",
     "options_of",
     "read",
-    "spans",
 ]
 
 T = TypeVar("T")
@@ -140,18 +138,6 @@ def column_names(path: str | Path, **options: Any) -> list[str]:
 def count_rows(path: str | Path, **options: Any) -> int | None:
     """One file's rows, or None where only reading it all would tell."""
     return open_file(Path(path), Options(**options)).rows
-
-
-def spans(path: str | Path, size: int, **options: Any) -> list[tuple[int, int]] | None:
-    """Ranges of about `size` bytes for `blocks`, which between them hold each row once.
-
-    None for a file that cannot be read so: any but uncompressed text with a line to a row.
-    """
-    if not open_file(Path(path), Options(**options)).divisible:
-        return None
-    total = Path(path).stat().st_size
-    count = -(-total // size)
-    return list(pairwise(total * index // count for index in range(count + 1)))
 
 
 def blocks(

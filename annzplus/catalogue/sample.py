@@ -1,7 +1,6 @@
 """A sample from its config to its three splits. The workflow and `annzplus.fit` share this."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,9 @@ from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import options_of, read
 from annzplus.catalogue.split import SPLITS, Reader
 from annzplus.catalogue.tables import as_numbers, names_of, numbers, to_arrow
-from annzplus.errors import UserError
+from annzplus.errors import UserError, about
 
-
-@contextmanager
-def about(what: str) -> Iterator[None]:
-    """Say what a mistake inside the block concerns."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{what}: {error}") from None
+__all__ = ["about", "check", "distribute", "from_table", "subject"]
 
 
 def subject(name: str, sample: Config) -> str:

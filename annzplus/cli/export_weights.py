@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from annzplus.catalogue.sample import about
+    from annzplus.errors import about
     from annzplus.interop.annz.committees import export_weights, layout
     from annzplus.model.committee import load
 

@@ -2,8 +2,8 @@
 
 import argparse
 import math
-import os
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         default=[],
-        help="what IN calls a column of the training sample, such as mag_u=MAG_U_AUTO",
+        help="what IN calls a column of the training sample, such as mag_u=MAG_U_AUTO; "
+        "err_u= says that IN has no such error column",
     )
     add("--id", metavar="COLUMN", help="the IDs (default: as in the sample, or row numbers)")
     add("--keep", metavar="COLUMN", nargs="+", action="extend", help="columns to copy to OUT")
@@ -40,16 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", help="the format of IN, if its content does not tell")
     add("--hdu", help="which table of a FITS, VOTable or HDF5 file, by number or name")
     add("--no-check", action="store_true", help="go on though IN plainly differs from the sample")
+    add("--overwrite", action="store_true", help="replace a file that is no earlier prediction")
     add("-q", "--quiet", action="store_true", help="show no progress bar and no closing line")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     from annzplus import __version__
     from annzplus.catalogue.formats.stored import Options
     from annzplus.catalogue.reading import expand, open_file
     from annzplus.catalogue.writing import writer_for
+    from annzplus.cli.progress import progress_bar
     from annzplus.model.committee import load
     from annzplus.survey.check import check
     from annzplus.survey.columns import find_columns
@@ -62,12 +63,18 @@ def run(arguments: argparse.Namespace) -> None:
             "`catalogues` in a config, and use `annzplus run`."
         )
     _protect([source, arguments.committee], [arguments.predictions, arguments.pdf])
+    for output in filter(None, [arguments.predictions, arguments.pdf]):
+        if not arguments.overwrite and not _expendable(output):
+            raise UserError(
+                f"{output} exists and holds no annzplus predictions, so it would be lost. "
+                "Choose another name, or add --overwrite."
+            )
     writer_for(arguments.predictions)
     grid = _grid(arguments)
     committee = load(arguments.committee)
     labels = {"id": committee.id, "redshift": committee.redshift}
     known = [*committee.photometry.columns(), *filter(None, labels.values())]
-    mapping = _mapping(arguments.map, known)
+    mapping = _mapping(arguments.map, known, committee.photometry.errors)
     photometry = committee.photometry.renamed(mapping)
     named: dict[str, Any] = {key: mapping.get(name or "") for key, name in labels.items()}
     named |= {"id": arguments.id or named["id"], "keep": arguments.keep}
@@ -78,16 +85,16 @@ def run(arguments: argparse.Namespace) -> None:
         inherited = (committee.id, committee.redshift)
         columns = find_columns(photometry, named, inherited, stored.names, str(source))
     except UserError as error:
-        raise UserError(f"{error} Other names can be given with --map TRAINED=YOURS.") from None
+        raise UserError(
+            f"{error} Give other names with --map TRAINED=YOURS, or do "
+            "without an error column with --map TRAINED=."
+        ) from None
     if not arguments.no_check:
         check(committee, photometry, [(source, reading)], "add --no-check")
     said = {"annzplus": __version__}
     task = Task(source, reading, columns, arguments.predictions, 0, said, arguments.pdf, grid)
-    # In a log file, a line every half minute is enough.
-    pause = 0.1 if os.isatty(2) else 30
-    style: dict[str, Any] = {"unit": " rows", "unit_scale": True, "leave": False}
-    with tqdm(
-        total=stored.rows, disable=arguments.quiet, mininterval=pause, delay=pause, **style
+    with progress_bar(
+        total=stored.rows, disable=arguments.quiet, unit=" rows", unit_scale=True
     ) as bar:
         counts = predict(committee, task, bar).counts
     if columns.id is None and committee.id:
@@ -111,11 +118,26 @@ def _protect(inputs: list[Path], outputs: list[Path | None]) -> None:
                 raise UserError(f"{output} is an input, and would be lost. Choose another name.")
 
 
-def _mapping(pairs: list[str], known: list[str]) -> dict[str, str]:
+def _expendable(output: Path) -> bool:
+    """Whether a file is absent, empty or an earlier prediction."""
+    from annzplus.catalogue.reading import column_names
+
+    if not output.exists() or not output.stat().st_size:
+        return True
+    try:
+        names = column_names(output, hdu="ancil" if output.suffix == ".hdf5" else None)
+    except UserError:
+        return False
+    return {"id", "z_phot", "z_err", "flags"} <= set(names) and bool(
+        {"novelty", "zmode"} & {*names}
+    )
+
+
+def _mapping(pairs: list[str], known: list[str], errors: Collection[str | None]) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in pairs:
-        trained, _, yours = pair.partition("=")
-        if not yours:
+        trained, equals, yours = pair.partition("=")
+        if not (yours or (equals and trained in errors)):
             raise UserError(f"--map {pair}: expected TRAINED=YOURS, such as {known[0]}=MY_COLUMN.")
         if trained not in known:
             mend = suggest(trained, known) or f" It has {', '.join(known)}."

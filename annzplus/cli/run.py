@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import os
 import re
 import signal
 import subprocess
@@ -60,11 +59,21 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.cores or not profile:
         command += ["--cores", arguments.cores or "all"]
 
+    signals: list[int] = []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
-        # Ctrl-C reaches Snakemake by itself, which then stops its jobs. A plain kill would not.
-        signal.signal(signal.SIGINT, lambda *_: None)
-        signal.signal(signal.SIGTERM, lambda *_: process.send_signal(signal.SIGINT))
+
+        def stop(number: int, _: object) -> None:
+            signals.append(number)
+            # Ctrl-C reaches Snakemake by itself, which then stops its jobs. A plain kill does not.
+            if number == signal.SIGTERM:
+                process.send_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
         lines = _follow(process.stderr or (), arguments.verbose)
+    if signals and process.returncode:
+        print("Interrupted. Run the same command again to go on.", file=sys.stderr)
+        return 128 + signals[0]
     finished = [line for line in lines if _FINISHED.search(line)]
     if process.returncode or not finished:
         if not arguments.verbose:
@@ -89,12 +98,10 @@ def _mistakes(lines: list[str]) -> list[str]:
 
 def _follow(stream: Iterable[str], verbose: bool) -> list[str]:
     """Turn Snakemake's messages into a progress bar, and give them all back."""
-    from tqdm import tqdm
+    from annzplus.cli.progress import progress_bar
 
     lines = []
-    # In a log file, a line every half minute is enough.
-    pause = 0.1 if os.isatty(2) else 30
-    with tqdm(unit="job", disable=verbose, leave=False, mininterval=pause, delay=pause) as bar:
+    with progress_bar(unit="job", disable=verbose) as bar:
         for line in stream:
             lines.append(line)
             if verbose:

@@ -1,6 +1,7 @@
 """What every section of the config shares: no unknown keys, and names that are safe as folders."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
@@ -30,6 +31,12 @@ class Section(BaseModel):
                     mend = suggest(str(key), known) or f" The keys are: {', '.join(known)}."
                     raise ValueError(f"unknown key {key!r}.{mend}")
         return given
+
+
+def require(where: str, kind: str, name: str, known: Iterable[str]) -> None:
+    """Refuse a reference to a sample, model or catalogue that the config does not have."""
+    if name not in known:
+        raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
 
 
 def _check_name(name: str) -> str:

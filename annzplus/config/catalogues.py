@@ -1,14 +1,13 @@
 """The `catalogues` section: surveys to give redshifts to."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from annzplus.config.base import Name, Section
-from annzplus.config.samples import Band, Placeholders, Source, Strings
-from annzplus.errors import suggest
+from annzplus.config.base import Name, Section, require
+from annzplus.config.samples import Band, Placeholders, Source, Strings, one_meaning
 
 Redshift = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -82,8 +81,7 @@ class Catalogue(Source):
             raise ValueError("give either `committee`, or `sample` and `model`")
         if any(low >= high for low, high in pairwise(self.bins or ())):
             raise ValueError("`bins` must rise from each edge to the next")
-        for value in {*map(str, self.undetected or ())} & {*map(str, self.unobserved or ())}:
-            raise ValueError(f"{value} is listed as both `undetected` and `unobserved`")
+        one_meaning(self.undetected, self.unobserved)
         return self
 
 
@@ -101,7 +99,8 @@ def link(
             raise ValueError(f"{where} needs a `committee` file, as there is no sample to train on")
         wanted = (catalogue.sample, catalogue.model)
         for index, kind in enumerate(("sample", "model")):
-            _require(f"{where}.{kind}", kind, wanted[index], [pair[index] for pair in pairs])
+            if named := wanted[index]:
+                require(f"{where}.{kind}", kind, named, [pair[index] for pair in pairs])
         fitting = [p for p in pairs if wanted[0] in (None, p[0]) and wanted[1] in (None, p[1])]
         if len(fitting) == 1:
             sample, model = fitting[0]
@@ -118,11 +117,6 @@ def link(
 
 def _given(catalogue: Catalogue) -> Mapping[str, object]:
     return catalogue.model_dump(exclude_defaults=True)
-
-
-def _require(where: str, kind: str, name: str | None, known: Iterable[str]) -> None:
-    if name is not None and name not in known:
-        raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
 
 
 def _choices(pairs: Sequence[tuple[str, str]]) -> str:

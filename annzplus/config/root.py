@@ -1,18 +1,17 @@
 """The whole config, and the checks that span its sections."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, TypeAdapter, field_validator, model_validator
 
-from annzplus.config.base import Name
+from annzplus.config.base import Name, require
 from annzplus.config.catalogues import Catalogue, link
 from annzplus.config.messages import explained
 from annzplus.config.models import MODEL, Model, Sweep, expand
 from annzplus.config.samples import Sample
 from annzplus.config.study import StudySettings
-from annzplus.errors import suggest
 
 
 class Config(StudySettings):
@@ -95,12 +94,6 @@ class Config(StudySettings):
                     self._sweep_of[names.validate_python(name)] = sweep
         if self.samples and not self._trained:
             self._trained["mixture"] = MODEL.validate_python({})
-
-
-def require(where: str, kind: str, name: str, known: Iterable[str]) -> None:
-    """Refuse a reference to a sample, model or catalogue that the config does not have."""
-    if name not in known:
-        raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
 
 
 def validate(given: Mapping[str, Any], source: str = "config") -> Config:

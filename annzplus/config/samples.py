@@ -24,6 +24,12 @@ def _placeholders(given: Any) -> Any:
     return given
 
 
+def one_meaning(undetected: list[float] | None, unobserved: list[float] | None) -> None:
+    """Refuse a placeholder that is in both lists. They are compared as text, for NaN's sake."""
+    for value in {*map(str, undetected or ())} & {*map(str, unobserved or ())}:
+        raise ValueError(f"{value} is listed as both `undetected` and `unobserved`")
+
+
 def _band(given: Any) -> Any:
     given = _listed(given)
     return given[:1] if isinstance(given, list | tuple) and list(given[1:]) == [None] else given
@@ -151,8 +157,7 @@ class PhotometryConfig(Section):
             raise ValueError(f"`extinction` names {band!r}, which is not in `bands`.{mend}")
         if self.errors != "sigma" and all(len(pair) == 1 for pair in self.bands.values()):
             raise ValueError("`errors` has no effect, because no band has an error column")
-        for value in {*map(str, self.undetected or ())} & {*map(str, self.unobserved or ())}:
-            raise ValueError(f"{value} is listed as both `undetected` and `unobserved`")
+        one_meaning(self.undetected, self.unobserved)
         for band, pair in self.bands.items():
             if len(pair) > len(set(pair)):
                 raise ValueError(f"band {band!r} has the column {pair[0]!r} as value and as error")

@@ -9,8 +9,8 @@ import pyarrow as pa
 from annzplus.catalogue import needs, placeholders
 from annzplus.catalogue.crossmatch import look_up
 from annzplus.catalogue.reading import column_names, expand, options_of
-from annzplus.catalogue.sample import about
 from annzplus.catalogue.tables import numbers
+from annzplus.errors import about
 from annzplus.model.estimates import Array
 
 if TYPE_CHECKING:

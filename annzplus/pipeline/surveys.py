@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from annzplus.config.root import Config
-from annzplus.errors import UserError
+from annzplus.errors import UserError, about
 from annzplus.files import checksum, user_path
 from annzplus.pipeline.jobs import as_json
 from annzplus.survey.ledger import Folders, Plan
@@ -73,11 +73,9 @@ def plan_surveys(config: Config, output: str, afresh: bool) -> dict[str, Planned
     """Plan each survey from its files or, in a cluster's job, take the plan of the run."""
     surveys = {}
     for name, catalogue in config.catalogues.items():
-        try:
+        with about(f"catalogue {name!r}"):
             if catalogue.predicted:
                 surveys[name] = _plan(config, Folders(Path(output), name), afresh)
-        except UserError as error:
-            raise UserError(f"catalogue {name!r}: {error}") from None
     return surveys
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from annzplus.catalogue import selection, spool
-from annzplus.catalogue.sample import about, subject
+from annzplus.catalogue.sample import subject
+from annzplus.errors import about
 from annzplus.files import save_arrays
 
 

@@ -9,8 +9,8 @@ from annzplus.catalogue.arrays import keep_rows
 from annzplus.catalogue.needs import SIMULATED
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import read
-from annzplus.catalogue.sample import about
 from annzplus.catalogue.tables import to_numpy
+from annzplus.errors import about
 from annzplus.evaluation.external import external_redshifts
 from annzplus.files import save_arrays
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from annzplus.catalogue import spool
 from annzplus.catalogue.paths import expand
-from annzplus.catalogue.sample import about, distribute, subject
+from annzplus.catalogue.sample import distribute, subject
 from annzplus.catalogue.split import SPLITS
 from annzplus.catalogue.writing import parquet_sink
+from annzplus.errors import about
 from annzplus.files import checksum, load_arrays, whole, write_text
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from annzplus.catalogue import reading
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
-from annzplus.errors import UserError
+from annzplus.errors import UserError, about
 from annzplus.files import load_arrays, save_arrays
 from annzplus.model import typical
 from annzplus.model.committee_file import grouped
@@ -18,13 +18,11 @@ from annzplus.survey.columns import find_columns, restate
 
 def run(job: dict[str, Any], described: Path, output: Path) -> None:
     catalogue = job["catalogue"]
-    try:
+    with about(f"catalogue {job['name']!r}"):
         photometry = restate(Photometry.from_dict(job["sample"]), catalogue)
         rows = subsample(_blocks(photometry, catalogue), "it")
         if catalogue["check"]:
             _check(grouped(load_arrays(described))["typical"], rows, photometry)
-    except UserError as error:
-        raise UserError(f"catalogue {job['name']!r}: {error}") from None
     save_arrays(output, rows.to_arrays())
     print(f"kept the photometry of {len(rows):,} rows")
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from annzplus import __version__
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import column_names, options_of
-from annzplus.errors import UserError
+from annzplus.errors import UserError, about
 from annzplus.files import checksum, whole
 from annzplus.model.committee import Committee, load
 from annzplus.survey.columns import find_columns, restate
@@ -55,10 +55,8 @@ def survey_of(job: Mapping[str, Any]) -> Iterator[Survey]:
     """The survey of a job's settings. Its name goes in front of any mistake."""
     folders = Folders(Path(job["output"]), job["name"])
     folders.withdraw()
-    try:
+    with about(f"catalogue {folders.name!r}"):
         yield Survey(folders, Path(job["committee"]), job["catalogue"])
-    except UserError as error:
-        raise UserError(f"catalogue {folders.name!r}: {error}") from None
 
 
 def origin(piece: Piece, first_row: int | None) -> dict[str, str]:
