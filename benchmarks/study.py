@@ -1,6 +1,6 @@
 """Run the ANNz+ paper's whole study on stand-in catalogues, and set its claims beside the results.
 
-    python -m benchmarks.study --output /tmp/study --cores 2
+    python -m benchmarks.study --output study --cores 2
 
 Seven activations, 19 architectures and four seeds on four samples make 2,128 members. Run the same
 command again to go on after an interruption, or with `--only-print` to print the results again.

@@ -1,6 +1,6 @@
 """Repeat the experiments of Collister & Lahav (2004) on real galaxies, for docs/papers.md.
 
-python -m benchmarks.study_2004 --output /tmp/study-2004
+python -m benchmarks.study_2004 --output study-2004
 """
 
 import argparse

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,6 +45,8 @@ def test_a_table_of_no_rows(table, keys):
         ({"seed": 1}, "no setting 'seed'. Did you mean 'seeds'"),
         ({"epochs": 1}, "no effect on the recipe"),
         ({"redshift": "redshfit"}, "Did you mean 'redshift'"),
+        ({"bands": {"a": ["err_0", "mag_0"], "b": "mag_1"}}, "swap the two"),
+        ({"cuts": ["part == train"]}, "put it in quotes"),
     ],
 )
 def test_a_mistake_gets_a_message(table, keys, message):
@@ -55,3 +59,19 @@ def test_a_further_output_called_z_leaves_the_redshift_its_columns(table):
     z, colour = (annzplus.fit(table, **QUICK, outputs=n).predict(table) for n in ("z", "colour"))
     names = {"colour_phot": "z_output_phot", "colour_err": "z_output_err"}
     pd.testing.assert_frame_equal(z, colour.rename(columns=names), check_exact=True)
+
+
+def test_a_named_index_gives_the_ids(table, tmp_path):
+    named = table.drop(columns="id").set_index(pd.Index(2**62 + table.index, name="objid"))
+    annzplus.save(annzplus.fit(named, **QUICK | {"id": None}).predict(named), tmp_path / "z.fits")
+    assert annzplus.read(tmp_path / "z.fits")["id"].to_pylist() == named.index.tolist()
+
+
+def test_fluxes_given_to_a_committee_of_magnitudes_get_a_warning(table):
+    committee, fluxes = annzplus.fit(table, **QUICK), table.copy()
+    for value, _ in QUICK["bands"].values():
+        fluxes[value] = 10 ** (-0.4 * (table[value] - 31.4))
+    with pytest.warns(UserWarning, match="plainly differs"):
+        committee.predict(fluxes)
+    with warnings.catch_warnings(action="error"):
+        committee.predict(table)

@@ -16,6 +16,8 @@ from annzplus.errors import UserError
 
 # Placeholders are a few values. A band with this share of assorted ones holds something else.
 MAX_ASSORTED = 0.1
+# An error this far above its magnitude is the magnitude itself.
+SWAPPED_ERROR = 5.0
 
 
 class Census:
@@ -28,6 +30,7 @@ class Census:
         self._blank = dict.fromkeys(SPLITS, 0)
         self._undeclared: Counter[tuple[str, str]] = Counter()
         self._counts = np.zeros((len(self._photometry.bands), 3), np.int64)
+        self._swapped = np.zeros(len(self._photometry.bands), np.int64)
         self._low, self._high = np.full((2, len(self._needs)), np.nan)
         self._copies = set(range(1, len(self._needs)))
 
@@ -44,6 +47,8 @@ class Census:
                 (state == MEASURED) & np.isnan(error),
             )
             counts += [np.count_nonzero(mark) for mark in marks]
+        if found.kind == "magnitude":
+            self._swapped += (found.error > np.abs(found.value) + SWAPPED_ERROR).sum(axis=1)
         labels = [
             measured(block, n.column) for n in self._needs if n.key in ("redshift", "outputs")
         ]
@@ -53,6 +58,12 @@ class Census:
         self._copies = {at for at in self._copies if np.array_equal(rows[at], rows[0])}
 
     def check(self) -> None:
+        for band in np.flatnonzero(self._swapped > self._rows / 2):
+            value, error = self._photometry.values[band], self._photometry.errors[band]
+            raise UserError(
+                f"the errors in {error!r} are far larger than the magnitudes in {value!r}. "
+                "A band is `[value column, error column]`: swap the two."
+            )
         for at, (key, column, _) in enumerate(self._needs):
             what, low, high = f"the column {column!r} ({key})", self._low[at], self._high[at]
             mend = "Name another column." if key == "redshift" else "Remove it from the config."

@@ -27,7 +27,7 @@ def locate(wanted: Iterable[str], names: Sequence[str], where: str = "the table"
     by_folded: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         by_folded.setdefault(name.casefold(), []).append(position)
-    found = []
+    found, wanted = [], list(wanted)
     for name in wanted:
         alike = by_folded.get(name.casefold(), [])
         fitting = [position for position in alike if names[position] == name] or alike
@@ -38,16 +38,20 @@ def locate(wanted: Iterable[str], names: Sequence[str], where: str = "the table"
                 "Spell the name exactly, or give each column its own name."
             )
         if not fitting:
-            raise MissingColumn(where, name, _mend(name, names, by_folded))
+            raise MissingColumn(where, name, _mend(name, names, by_folded, set(wanted)))
         found.append(fitting[0])
     return found
 
 
-def _mend(name: str, names: Sequence[str], by_folded: dict[str, list[int]]) -> str:
+def _mend(name: str, names: Sequence[str], by_folded: dict[str, list[int]], taken: set[str]) -> str:
     if f"{name}[0]".casefold() in by_folded:
         return f" It is a vector: name one element, such as '{name}[0]'."
     listed = ", ".join(repr(name[:40]) for name in names[:12]) + ", ..." * (len(names) > 12)
-    return suggest(name, names) or f" Its columns are {listed}."
+    # A column that already has another role, such as the next band's error, is no candidate.
+    return (
+        suggest(name, (other for other in names if other not in taken))
+        or f" Its columns are {listed}."
+    )
 
 
 def elements(name: str, count: int) -> list[str]:

@@ -1,5 +1,6 @@
 """The columns that a sample's config asks for, and the check that its files have them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -80,6 +81,8 @@ def require(needs: Sequence[Need], names: Sequence[str], where: str) -> None:
         odd = [n for n in names if not n.isidentifier() and f"`{n}`" not in key and n in key]
         if key.startswith("cut ") and odd and not odd[0].endswith("]"):
             error.mend = f" Write the name {odd[0]} in backticks, as `{odd[0]}`."
+        elif key.startswith("cut ") and re.search(rf"[=!]= *{re.escape(error.name)}", key):
+            error.mend += f" If it is text, put it in quotes, as '{error.name}'."
         raise UserError(error.message(key)) from None
 
 

@@ -78,9 +78,12 @@ class Photometry:
         return list(dict.fromkeys(name for name in names if name))
 
     def renamed(self, mapping: Mapping[str, str]) -> "Photometry":
-        """The same photometry in a catalogue that calls each key's column by its value."""
+        """The same photometry in a catalogue that calls each key's column by its value.
+
+        An error that maps to no name is left out.
+        """
         changed: dict[str, Any] = {
-            field: tuple(mapping.get(name, name) for name in getattr(self, field))
+            field: tuple(mapping.get(name, name) or None for name in getattr(self, field))
             for field in ("values", "errors", "extinctions", "inputs")
         }
         return replace(self, **changed)

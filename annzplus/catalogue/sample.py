@@ -17,8 +17,6 @@ from annzplus.catalogue.split import SPLITS, Reader
 from annzplus.catalogue.tables import as_numbers, names_of, numbers, to_arrow
 from annzplus.errors import UserError, about
 
-__all__ = ["about", "check", "distribute", "from_table", "subject"]
-
 
 def subject(name: str, sample: Config) -> str:
     return f"sample {name!r}: {needs.describe(sample['path'])}"

@@ -16,8 +16,14 @@ def closing_lines(config: Config) -> Iterator[str]:
     output = Path(config.output)
     surveys = [output / "catalogues" / n for n, one in config.catalogues.items() if one.predicted]
     for folder in surveys:
-        for note in json.loads((folder / "manifest.json").read_bytes())["notes"]:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+        outside = f"{manifest['counts']['outside']:,} of {manifest['rows']:,} rows"
+        for note in (f"{outside} lie outside what the training set covers.", *manifest["notes"]):
             yield f"catalogue {folder.name!r}: {note}"
+    for name in sorted(config.samples.keys() - config.variants().keys()):
+        summary = json.loads((output / "samples" / name / "summary.json").read_bytes())
+        if (kept := sum(summary["rows"].values())) < summary["rows_read"]:
+            yield f"sample {name!r}: {kept:,} of {summary['rows_read']:,} rows were kept."
     if config.samples:
         with open(output / "metrics.csv", encoding="utf-8-sig", newline="") as file:
             rows = list(csv.DictReader(file))

@@ -28,7 +28,7 @@ def _sentence(error: ErrorDetails) -> str:
     elif error["type"] == "value_error":
         text = str(context["error"])
     elif error["type"] in ("model_type", "dict_type"):
-        text = f"expected `key: value` lines, but found {reprlib.repr(given)}."
+        text = f"expected `key: value` pairs, but found {reprlib.repr(given)}."
     else:
         text = f"{error['msg'].removeprefix('Input ')}, but is {reprlib.repr(given)}."
         if error["type"] == "literal_error":

@@ -1,5 +1,6 @@
 """A committee's estimates as tables, for the workflow and for Python alike."""
 
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.tables import from_numpy, measured, names_of, to_arrow
 from annzplus.errors import UserError
+from annzplus.model import typical
 from annzplus.model.estimates import Array, Estimates
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 # Values of photometry per block: enough to outweigh Python's overhead, and light on memory.
 BLOCK_VALUES = 2**17
+CHECKED_ROWS = 2048
 
 
 def prediction_table(
@@ -59,9 +62,12 @@ def predict_frame(committee: "Committee", table: Any) -> "pd.DataFrame":
     names = names_of(table)
     # The split files carry their IDs in `id`, even where the sample named none.
     id = _present(committee.id, names) or _present("id", names)
+    if id is None and isinstance(table, pd.DataFrame) and isinstance(table.index.name, str):
+        id = table.index.name
     # Never by letter case: a table without its redshift `Z` may well have a band `z`.
     labels = [name for name in (id, committee.redshift in names and committee.redshift) if name]
     arrow = to_arrow(table, committee.photometry.columns() + labels)
+    _warn_if_foreign(committee, arrow)
     predictions = predict_table(committee, arrow, id)
     frame = predictions.to_pandas()
     if predictions["id"].null_count:
@@ -70,6 +76,19 @@ def predict_frame(committee: "Committee", table: Any) -> "pd.DataFrame":
     if isinstance(table, pd.DataFrame):
         frame.index = table.index.copy()
     return frame
+
+
+def _warn_if_foreign(committee: "Committee", table: pa.Table) -> None:
+    """The survey's check, on an even stride of rows. In a notebook it need not stop anything."""
+    if "typical" not in committee.arrays or table.num_rows < typical.FEWEST_ROWS:
+        return
+    stride = from_numpy(np.arange(0, table.num_rows, -(-table.num_rows // CHECKED_ROWS)))
+    found = typical.mismatches(
+        committee.arrays["typical"], committee.photometry, table.take(stride)
+    )
+    if difference := next(found, None):
+        message = f"the photometry plainly differs from the training sample's: {difference}."
+        warnings.warn(message, stacklevel=4)
 
 
 def _present(name: str | None, names: list[str]) -> str | None:
@@ -84,6 +103,7 @@ def density_matrix(committee: "Committee", table: Any, grid: Any) -> Array:
     if grid.ndim != 1 or not np.isfinite(grid).all():
         raise UserError("the grid must be a flat list of redshifts, as from numpy.linspace.")
     arrow = to_arrow(table, committee.photometry.columns())
+    _warn_if_foreign(committee, arrow)
     matrix = np.empty((arrow.num_rows, len(grid)))
     for start, block in blocks(committee, arrow):
         densities = committee.densities(committee.photometry.measure(block))

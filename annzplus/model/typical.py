@@ -6,9 +6,11 @@ and colours stay as they were.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from annzplus.catalogue import placeholders
 from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.model.estimates import Array, Arrays
@@ -49,6 +51,20 @@ def _quantiles(rows: Array) -> Array:
         if len(values := np.sort(row[np.isfinite(row)])) >= FEWEST_ROWS:
             found[:] = values[(np.array(LEVELS) * len(values)).astype(int)]
     return quantiles
+
+
+def mismatches(sample: Arrays, photometry: Photometry, table: Any) -> Iterator[str]:
+    """A clause for each way in which an Arrow table plainly differs from the described sample."""
+    from annzplus.catalogue.tables import numbers
+
+    measurements = photometry.measure(table)
+    for name in photometry.values if photometry.kind == "magnitude" else ():
+        # A placeholder is one value many times over. Many such values are another quantity.
+        values = numbers(table, name)
+        odd = np.unique(values[placeholders.in_magnitudes(values)])
+        if len(odd) >= max(FEWEST_ROWS, table.num_rows / 2):
+            yield f"most values of {name!r} cannot be magnitudes"
+    yield from differences(sample, describe(measurements), photometry)
 
 
 def differences(sample: Arrays, survey: Arrays, photometry: Photometry) -> Iterator[str]:

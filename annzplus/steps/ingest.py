@@ -8,7 +8,7 @@ from typing import Any
 from annzplus.catalogue import spool
 from annzplus.catalogue.ingest import ingest
 from annzplus.catalogue.paths import expand
-from annzplus.catalogue.sample import about
+from annzplus.errors import about
 from annzplus.files import checksum, whole, write_text
 
 

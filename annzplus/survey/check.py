@@ -1,6 +1,6 @@
 """Stop a survey whose columns, units or zero point plainly differ from the training sample's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from annzplus.catalogue import placeholders
 from annzplus.catalogue.arrays import from_numpy
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import blocks
@@ -34,7 +33,8 @@ def check(
     spread = [place for first in range(step) for place in places[first::step]]
     # A file may be sorted by brightness, so its first rows can acquit it but not convict it.
     for thorough in (False, True):
-        found = list(_differences(committee, photometry, _sample(photometry, spread, thorough)))
+        table = _sample(photometry, spread, thorough)
+        found = list(typical.mismatches(committee.arrays["typical"], photometry, table))
         if not found:
             return
     files = f"{places[0][0]}{' and the files with it' * (places[0][0] != places[-1][0])}"
@@ -70,15 +70,3 @@ def _draw(path: Path, reading: Mapping[str, Any], names: list[str], thorough: bo
             if not thorough:
                 break
     return values
-
-
-def _differences(committee: Committee, photometry: Photometry, table: pa.Table) -> Iterator[str]:
-    measurements = photometry.measure(table)
-    for name in photometry.values if photometry.kind == "magnitude" else ():
-        # A placeholder is one value many times over. Many such values are another quantity.
-        values = numbers(table, name)
-        odd = np.unique(values[placeholders.in_magnitudes(values)])
-        if len(odd) >= max(typical.FEWEST_ROWS, table.num_rows / 2):
-            yield f"most values of {name!r} cannot be magnitudes"
-    described = typical.describe(measurements)
-    yield from typical.differences(committee.arrays["typical"], described, photometry)

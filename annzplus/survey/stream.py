@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.catalogue.arrays import from_numpy, is_number, is_text
+from annzplus.catalogue.measurements import UNOBSERVED
 from annzplus.catalogue.reading import gather
 from annzplus.catalogue.writing import write
 from annzplus.files import whole
@@ -24,6 +25,7 @@ from annzplus.survey.ledger import add
 if TYPE_CHECKING:
     from tqdm import tqdm
 
+_UNOBSERVED = "unobserved "
 _NUMBER = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$"
 
 
@@ -97,6 +99,9 @@ def _predictions(
                 counts["rows"] += len(flags)
                 counts["outside"] += int(np.count_nonzero(flags & OUTSIDE))
                 counts["no_estimate"] += int(np.count_nonzero(flags & NO_ESTIMATE))
+                unobserved = np.count_nonzero(measurements.state == UNOBSERVED, axis=1).tolist()
+                for band, count in zip(committee.photometry.bands, unobserved, strict=True):
+                    counts[_UNOBSERVED + band] += count
                 if pdf:
                     counts.update(qp.add_densities(file, estimates, grid))
                 if task.bins:
@@ -148,6 +153,9 @@ def _lenient(redshifts: Any) -> Any:
 def notes(counts: Mapping[str, int], grid: Mapping[str, Any] | None) -> list[str]:
     """What the user should know of a survey's predictions, from its counts of rows."""
     sentences = {"no_estimate": "have no estimate, and hold nulls with the flag 2."}
+    for key, count in counts.items():
+        if key.startswith(_UNOBSERVED) and count > 0.9 * counts["rows"]:
+            sentences[key] = f"have no measurement in the band {key.removeprefix(_UNOBSERVED)!r}."
     if grid:
         sentences |= {
             "above": f"have over 1% of their probability cut off above zmax = {grid['zmax']:g}.",

@@ -52,7 +52,7 @@ def test_a_sweep_makes_a_model_per_combination():
         ({"models": {"m": {"samples": ["S"]}}}, "there is no sample 'S'. Did you mean 's'?"),
         ({"models": {"m": {"target": "dr1"}}}, "models.m.target: there is no catalogue 'dr1'"),
         ({"models": {"../m": {}}}, "the name '../m' becomes a folder"),
-        ({"models": ["m"]}, "models: expected `key: value` lines"),
+        ({"models": ["m"]}, "models: expected `key: value` pairs"),
         ({"baseline": "mixtur"}, "baseline: there is no model 'mixtur'. Did you mean 'mixture'?"),
         ({"sweeps": {"w": {"recipe": "annz", "activation": []}}}, "sweeps.w makes 0 models"),
         ({"sweeps": {"w": {"recipe": "annz", "hiden": [[1]]}}}, "sweeps.w: unknown key 'hiden'"),

@@ -94,3 +94,33 @@ def test_a_tilde_means_the_home_folder_in_outputs_too(project, monkeypatch):
     annzplus.save(annzplus.predict("~/c.npz", table), "~/z.fits")
     assert sorted(os.listdir("in")) == ["a.fits", "c.npz", "z.csv", "z.fits", "z.hdf5"]
     assert os.listdir() == ["in"]
+
+
+def test_only_an_earlier_prediction_is_replaced_unasked(project, capsys):
+    project.add("a.csv"), project.add("spectra.csv", seed=2)
+    spectra = Path("in/spectra.csv").read_bytes()
+    assert predict(project, "in/a.csv", "in/spectra.csv") == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert Path("in/spectra.csv").read_bytes() == spectra
+    for suffix in ("fits", "csv", "parquet") * 2:
+        assert predict(project, "in/a.csv", f"z.{suffix}", "--pdf", "z.hdf5") == 0
+    assert predict(project, "in/a.csv", "in/spectra.csv", "--overwrite") == 0
+    assert "z_phot" in pd.read_csv("in/spectra.csv")
+
+
+def test_a_missing_error_column_is_not_mistaken_for_another_bands(project, capsys):
+    table = project.add("a.csv", table=mock.galaxies(40, seed=1).drop_columns("err_0"))
+    assert predict(project, "in/a.csv", "z.csv") == 1
+    assert "Did you mean 'err_" not in capsys.readouterr().err
+    assert predict(project, "in/a.csv", "z.parquet", "--map", "err_0=") == 0
+    expected = project.committee.predict(table.to_pandas().assign(err_0=np.nan))
+    np.testing.assert_array_equal(pd.read_parquet("z.parquet").z_err, expected.z_err)
+
+
+def test_a_band_that_is_never_observed_is_named(project, capsys):
+    project.add(
+        "a.parquet",
+        table=mock.galaxies(40).drop(["mag_0"]).append_column("mag_0", [[-9999.0] * 40]),
+    )
+    assert predict(project, "in/a.parquet", "z.csv") == 0
+    assert "40 of 40 rows have no measurement in the band 'b0'" in capsys.readouterr().err

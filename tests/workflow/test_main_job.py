@@ -2,10 +2,13 @@
 
 import copy
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -172,3 +175,16 @@ def test_a_misspelling_gets_one_message_before_any_job(
     assert done.returncode == 1
     assert done.stderr.count(message) == 1 and "Traceback" not in done.stderr
     assert not (tmp_path / CONFIG["output"]).exists()
+
+
+def test_ctrl_c_ends_with_one_line(tmp_path):
+    subprocess.run([sys.executable, "-m", "annzplus", "init", tmp_path], check=True)
+    command = [sys.executable, "-m", "annzplus", "run", "config.yaml", "--cores", "1"]
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(command, cwd=tmp_path, **options) as process:
+        while not (tmp_path / "results/logs").exists() and process.poll() is None:
+            time.sleep(0.05)
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate()[1]
+    assert process.returncode == 130 and "Traceback" not in said
+    assert said.endswith("Interrupted. Run the same command again to go on.\n")

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annzplus import __version__
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.measurements import UNDETECTED
 from annzplus.catalogue.photometry import Photometry
@@ -22,6 +21,7 @@ from annzplus.model.annz.estimator import AnnzEstimator
 from annzplus.model.annz.features import fit_features
 from annzplus.model.committee import Committee
 from annzplus.model.labelled import Labelled
+from annzplus.model.provenance import provenance
 from annzplus.model.shift.coverage import coverage_from_scaling
 
 
@@ -86,11 +86,7 @@ def import_weights(
         seeds=list(range(len(found))),
         diverged=[],
         notes=["The members were imported from ANNz weight files, and are numbered from 0."],
-        provenance={
-            "version": __version__,
-            "config": {"sample": photometry.to_dict(), "model": {}},
-            "inputs": {str(path): checksum(path) for path in sources},
-        },
+        provenance=provenance(photometry.to_dict(), {}, {str(p): checksum(p) for p in sources}),
         arrays={"state": state, **described},
     )
 

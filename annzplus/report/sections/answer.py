@@ -44,7 +44,8 @@ def _level(sample: SampleResults) -> list[str]:
 
 def _paragraphs(sample: SampleResults) -> Iterator[str]:
     best, *others = sample.ranked
-    rows = f"These scores are on {counted(best.counts['rows'], 'test row')}, which decided nothing."
+    tested = counted(best.counts["rows"], "test row")
+    rows = f"The scores here are on {tested}, which played no part in training or ranking."
     if not sample.tested:
         rows = (
             f"There are no test rows, so these scores are out-of-fold: on {best.counts['rows']:,} "
@@ -54,7 +55,9 @@ def _paragraphs(sample: SampleResults) -> Iterator[str]:
         yield rows
         return
     metric = heading(sample.rank_by)
-    lowest = f"Of {len(sample.ranked)} models, it has the lowest {metric} on the validation rows."
+    lowest = (
+        f"It was chosen from {len(sample.ranked)} models by its {metric} on the validation rows."
+    )
     yield f"{lowest} {rows}"
     if sample.baseline and sample.baseline is not best:
         role = "the baseline" + (" and runner-up" if sample.baseline is others[0] else "")
@@ -62,7 +65,7 @@ def _paragraphs(sample: SampleResults) -> Iterator[str]:
     if sample.baseline is not others[0]:
         yield _against(sample, "the runner-up", others[0])
     if level := _level(sample):
-        yield f"In {metric} it is not clearly ahead of {listing(level, 3)}."
+        yield f"In {metric} on those rows it is not clearly ahead of {listing(level, 3)}."
 
 
 def _against(sample: SampleResults, role: str, other: ModelResults) -> str:

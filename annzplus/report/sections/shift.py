@@ -9,6 +9,7 @@ import numpy as np
 from annzplus.catalogue.measurements import Measurements
 from annzplus.evaluation import bootstrap
 from annzplus.evaluation.density import row_scores
+from annzplus.evaluation.point import point_metrics
 from annzplus.files import load_arrays
 from annzplus.model.committee_file import grouped
 from annzplus.model.estimates import Array
@@ -19,10 +20,10 @@ from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Section
 from annzplus.report.figures.shift import shares
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import Run, SampleResults, magnitudes, reference_band
-from annzplus.report.sections.common import HEADLINE, MODEL, counted, listing
+from annzplus.report.sections.common import HEADLINE, MODEL, counted, heading, listing
 
 MOST_COLOURS, MOST_ADAPTED = 4, 12
-WORRYING_SHARE, FEW_ROWS = 0.05, 200
+WORRYING_SHARE, FEW_ROWS, FLATTERING = 0.05, 200, 1.05
 POINT, DENSITY = (*HEADLINE, "bias"), ("crps", "coverage_68")
 
 
@@ -46,8 +47,8 @@ def _comparison(sample: SampleResults, name: str) -> Iterator[Block]:
     adapted = [model.name for model in sample.models.values() if model.settings.target == name]
     yield Text(
         f"Adapted to {name}: {listing(adapted)}. Of {counted(len(target), 'row')} drawn from it, "
-        f"{outside:.1%} are not covered by the training set, and get bit 0 of `flags`. "
-        f"Of the training set's own rows, {own:.1%} would."
+        f"{outside:.1%} are not covered by the training set, and are flagged. "
+        f"Of the training set's own rows, {own:.1%} would be."
     )
     if outside > WORRYING_SHARE:
         yield Worry(
@@ -100,6 +101,16 @@ def _reweighted(sample: SampleResults, name: str, target: Measurements) -> Itera
         [MODEL, Column("weights", "Rows"), *(METRICS[key] for key in POINT + DENSITY)],
         table,
     )
+    if adapted:
+        z_phot, z_spec = adapted[0].z_phot[sample.common], sample.z_spec[sample.common]
+        plain, shifted = (point_metrics(z_phot, z_spec, own) for own in (None, weight))
+        if shifted["sigma_68"] > FLATTERING * plain["sigma_68"]:
+            yield Worry(
+                f"These scores flatter the target {name}. Reweighted to it, {adapted[0].name} has "
+                f"a {heading('sigma_68')} of {shifted['sigma_68']:.4f} and "
+                f"{shifted['outliers']:.1f}% outliers, and the truth may be worse still.",
+                sample.name,
+            )
     if worth < min(FEW_ROWS, len(weight) / 2):
         yield Worry(
             f"Reweighted to {name}, the {sample.scored_on} are worth only {worth}, so the "

@@ -50,7 +50,7 @@ def _rows(sample: SampleResults) -> Iterator[str]:
     if missed:
         yield f"{best.name} could not estimate {counted(missed, 'row')}, which the scores omit."
     if flagged > FLAGGED_SHARE * rows:
-        yield f"{best.name} flags {flagged / rows:.0%} of the rows that it scores: look at `flags`."
+        yield f"{best.name} flags {flagged / rows:.0%} of the rows that it scores."
 
 
 def _other_models(sample: SampleResults) -> Iterator[str]:
