@@ -1,7 +1,7 @@
 """Blocks parked on disk between two passes, as Arrow's own stream, which needs no encoding."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,9 +11,17 @@ def park(blocks: Iterable[pa.Table], path: Path) -> None:
     """Write at least one block. All must have the schema of the first."""
     blocks = iter(blocks)
     first = next(blocks)
-    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, first.schema) as writer:
-        for block in chain([first], blocks):
-            writer.write_table(block)
+    with (
+        pa.OSFile(str(path), "wb") as file,
+        pa.ipc.new_file(file, first.schema) as writer,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        # One block is written while the next is read.
+        writing = pool.submit(writer.write_table, first)
+        for block in blocks:
+            writing.result()
+            writing = pool.submit(writer.write_table, block)
+        writing.result()
 
 
 def fetch(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:

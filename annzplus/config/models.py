@@ -86,7 +86,7 @@ def _label(key: str, value: Any) -> str:
 
 
 def expand(name: str, sweep: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """A model's keys for each combination of a sweep's lists, under names like `study-tanh-10x10`."""
+    """A model's keys for each combination of a sweep's lists, named like `study-tanh-10x10`."""
     order = {"recipe": 0, "activation": 1, "hidden": 2}
     axes = sorted((k for k in sweep if _is_axis(k, sweep[k])), key=lambda k: (order.get(k, 3), k))
     size = 1
