@@ -10,7 +10,7 @@ from annzplus.catalogue import cuts
 from annzplus.catalogue.names import MissingColumn, locate
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.reading import column_names, expand, options_of
-from annzplus.errors import UserError
+from annzplus.errors import UserError, suggest
 
 Config = Mapping[str, Any]
 
@@ -78,6 +78,9 @@ def require(needs: Sequence[Need], names: Sequence[str], where: str) -> None:
         locate([need.column for need in needs], names, where)
     except MissingColumn as error:
         key = next(need.key for need in needs if need.column == error.name)
+        if key.startswith("cut ") or key in ("keep", "weight"):
+            # These may well name a column that has another role too.
+            error.mend = suggest(error.name, names) or error.mend
         odd = [n for n in names if not n.isidentifier() and f"`{n}`" not in key and n in key]
         if key.startswith("cut ") and odd and not odd[0].endswith("]"):
             error.mend = f" Write the name {odd[0]} in backticks, as `{odd[0]}`."
