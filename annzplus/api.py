@@ -15,7 +15,7 @@ from annzplus.model import training
 from annzplus.model.committee import Committee, load
 from annzplus.model.estimates import Array
 from annzplus.model.labelled import Labelled
-from annzplus.model.threads import one_thread
+from annzplus.nn.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd

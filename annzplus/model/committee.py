@@ -25,7 +25,7 @@ from annzplus.model.estimates import (
 from annzplus.model.labelled import Labelled
 from annzplus.model.recipes import recipe
 from annzplus.model.shift.coverage import LIMIT, Coverage, widening
-from annzplus.model.threads import one_thread
+from annzplus.nn.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,10 @@ import numpy as np
 from annzplus.nn.activations import ACTIVATIONS, Array
 from annzplus.nn.network import Network, aligned
 from annzplus.nn.panels import FILLED, MARGIN, PANEL
+from annzplus.nn.threads import one_thread
 
 
+@one_thread()
 def product(matrix: Array, columns: Array) -> Array:
     """`matrix @ columns`, for (inputs, rows) columns."""
     result = np.empty((len(matrix), columns.shape[1]), np.float32)
@@ -19,6 +21,7 @@ def product(matrix: Array, columns: Array) -> Array:
     return result
 
 
+@one_thread()
 def forward(network: Network, members: Sequence[Array] | Array, inputs: Array) -> Array:
     """The (members, outputs, rows) values of networks that differ only in their weights."""
     result = np.empty((len(members), network.sizes[-1], inputs.shape[1]), np.float32)

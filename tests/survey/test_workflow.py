@@ -183,7 +183,8 @@ def test_results_that_an_earlier_config_left_never_pass_for_current(project):
     Path("results").mkdir()
     for name in ("metrics.csv", "report.html"):
         Path("results", name).write_text("sample,model\nold,old\n")
-    assert succeed(project).stdout.splitlines() == ["Redshifts: results/catalogues/dr1"]
+    flagged, *rest = succeed(project).stdout.splitlines()
+    assert flagged.startswith("catalogue 'dr1'") and rest == ["Redshifts: results/catalogues/dr1"]
 
     shutil.rmtree(".snakemake")
     project.catalogue["keep"] = ["ra"]

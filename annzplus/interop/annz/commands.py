@@ -17,8 +17,8 @@ from annzplus.interop.annz.network_files import Weights
 from annzplus.interop.annz.prompts import Answers
 from annzplus.interop.rows import unweighted
 from annzplus.model.annz import recipe
-from annzplus.model.threads import one_thread
 from annzplus.nn.network import Network
+from annzplus.nn.threads import one_thread
 
 # As in the `annz` recipes: most of ANNz's iterations come after its best validation error.
 PATIENCE = 200

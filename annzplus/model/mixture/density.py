@@ -8,6 +8,7 @@ import numpy as np
 
 from annzplus.model.estimates import Array, Bells
 from annzplus.nn.mixture_loss import total
+from annzplus.nn.threads import one_thread
 
 CACHE_FLOATS = 65_000
 # Fewer points than this are redshifts to look at, and no grid to integrate over.
@@ -58,6 +59,7 @@ class Logistics:
         density[:, grid < 0] = 0
         return density
 
+    @one_thread()
     def _summed(self, grid: Array, height: Array, shape: Callable[[Array], Array]) -> Array:
         """The (rows, grid) sums over components of height * shape(tanh(rate * (z - location)))."""
         points = grid.clip(-1, 1e6).astype(np.float32)

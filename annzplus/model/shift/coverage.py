@@ -14,8 +14,8 @@ from annzplus.model.annz.features import Features
 from annzplus.model.estimates import Array, Arrays
 from annzplus.model.shift.clusters import fit_clusters, products, shares
 from annzplus.model.shift.space import MAX_AXES, Space, fit_space
-from annzplus.model.threads import one_thread
 from annzplus.nn.network import TILE
+from annzplus.nn.threads import one_thread
 
 # A row is outside the training set if its novelty is above this.
 LIMIT = 2.0

@@ -12,10 +12,10 @@ from annzplus.catalogue.measurements import UNOBSERVED, Measurements
 from annzplus.model.estimates import Array, Arrays
 from annzplus.model.shift.space import Space, fit_space
 from annzplus.model.shift.target import joined
-from annzplus.model.threads import one_thread
 from annzplus.nn import regression
 from annzplus.nn.network import Block, Network
 from annzplus.nn.squared_error import SquaredError
+from annzplus.nn.threads import one_thread
 
 FIT_ROWS = 20_000
 HIDDEN, DECAY, ITERATIONS, PATIENCE = (12, 12), 1.0, 150, 20
