@@ -17,7 +17,7 @@ import flexcode.regression_models  # noqa: F401
 import lightgbm
 import numpy as np
 from rail.estimation.algos.flexzboost import FlexZBoostInformer, make_color_data
-from rail.estimation.algos.gpz import GPzInformer
+from rail.estimation.algos.gpz import GPzEstimator, GPzInformer
 from rail.estimation.algos.k_nearneigh import KNearNeighInformer
 from threadpoolctl import threadpool_limits
 
@@ -29,16 +29,21 @@ def _columns(magnitudes, errors):
     return table, {"bands": bands, "err_bands": error_bands, "ref_band": bands[len(bands) // 2]}
 
 
-def _inform(stage, magnitudes, errors, redshift, **settings):
+@contextlib.contextmanager
+def _stage(stage, magnitudes, errors, **settings):
+    """A RAIL stage that works quietly on one thread in a scratch folder, and its table."""
     table, names = _columns(magnitudes, errors)
     settings |= names | {
         "hdf5_groupname": "",
         "redshift_col": "redshift",
-        "zmax": 1.05 * float(redshift.max()),
         "mag_limits": {band: float(table[band].max()) for band in names["bands"]},
         "replace_error_vals": [0.1] * magnitudes.shape[1],
     }
-    known = {key: value for key, value in settings.items() if key in stage.config_options}
+    known = {
+        key: value
+        for key, value in settings.items()
+        if key in stage.config_options or key == "model"
+    }
     logging.disable(logging.INFO)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -46,7 +51,12 @@ def _inform(stage, magnitudes, errors, redshift, **settings):
         contextlib.redirect_stdout(io.StringIO()),
         threadpool_limits(1),
     ):
-        informer = stage.make_stage(name="peer", **known)
+        yield stage.make_stage(name=stage.name, **known), table
+
+
+def _inform(stage, magnitudes, errors, redshift, **settings):
+    zmax = 1.05 * float(redshift.max())
+    with _stage(stage, magnitudes, errors, zmax=zmax, **settings) as (informer, table):
         informer.inform(table | {"redshift": redshift})
     return informer.model
 
@@ -78,6 +88,17 @@ def gpz(magnitudes, errors, redshift):
         with threadpool_limits(1):
             mean, variance, *_ = model.predict(np.hstack([magnitudes, logged]))
         return mean[:, 0], None if grid is None else _normal(grid, mean, np.sqrt(variance))
+
+    return predict
+
+
+def gpz_stage(magnitudes, errors, redshift):
+    """GPz as it is run on a survey: RAIL's estimator, which writes its results to a file."""
+    model = _inform(GPzInformer, magnitudes, errors, redshift)
+
+    def predict(magnitudes, errors, grid=None):
+        with _stage(GPzEstimator, magnitudes, errors, model=model) as (estimator, table):
+            return estimator.estimate(table).data.ancil["zmode"], None
 
     return predict
 

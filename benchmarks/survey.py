@@ -43,7 +43,9 @@ def _run(folder: Path, recipe: str, path: Path, *options: Any, **keys: Any) -> m
     return cost
 
 
-def _speeds(folder: Path, rows: int, large: int, rates: dict[str, float]) -> Iterator[list[Any]]:
+def _speeds(
+    folder: Path, rows: int, large: int, recipes: list[str], rates: dict[str, float]
+) -> Iterator[list[Any]]:
     cases: dict[str, tuple[str, int, str, int, dict[str, Any]]] = {
         "annz+": ("annz+", rows, "parquet", 1, {}),
         "annz+, FITS": ("annz+", rows, "fits", 1, {}),
@@ -57,10 +59,12 @@ def _speeds(folder: Path, rows: int, large: int, rates: dict[str, float]) -> Ite
         "annz+, large, two cores": ("annz+", large, "parquet", 2, {}),
     }
     for name, (recipe, size, suffix, cores, keys) in cases.items():
+        if recipe not in recipes:
+            continue
         cost = _run(folder, recipe, _catalogue(folder, size, suffix), "--cores", cores, **keys)
         rates[name] = size / cost.wall
         yield [name, size, cost.wall, cost.cpu, rates[name], cost.megabytes]
-    for size in (large // 100, large):
+    for size in (large // 100, large) if "annz+" in recipes else ():
         words = ("predict", "annz+.npz", _catalogue(folder, size), "out.parquet")
         cost = measure.command(*measure.ANNZPLUS, *words, cwd=folder)
         (folder / "out.parquet").unlink()
@@ -68,8 +72,8 @@ def _speeds(folder: Path, rows: int, large: int, rates: dict[str, float]) -> Ite
 
 
 def _peer_rates(rows: int) -> dict[str, float]:
-    """On arrays in memory, so with no start-up, reading or writing."""
-    from benchmarks.peers import PEERS
+    """From arrays in memory, so with no start-up or reading. Only the RAIL stage writes a file."""
+    from benchmarks.peers import flexzboost, gpz, gpz_stage
 
     def arrays(table: pa.Table) -> list[Any]:
         names = ([f"{kind}_{band}" for band in range(5)] for kind in ("mag", "err"))
@@ -78,8 +82,13 @@ def _peer_rates(rows: int) -> dict[str, float]:
     training, rates = mock.galaxies(TRAINING_ROWS), {}
     redshift = training["redshift"].to_numpy()
     grid = np.linspace(0, 1.05 * redshift.max(), GRID["points"])
-    for name, size, points in (("gpz", rows // 100, None), ("flexzboost", rows // 1000, grid)):
-        predict = PEERS[name](*arrays(training), redshift)
+    peers = {
+        "GPz, RAIL stage": (gpz_stage, rows // 100, None),
+        "GPz, bare model": (gpz, rows // 100, None),
+        "FlexZBoost, bare model": (flexzboost, rows // 1000, grid),
+    }
+    for name, (peer, size, points) in peers.items():
+        predict = peer(*arrays(training), redshift)
         survey = arrays(mock.galaxies(size, seed=1))
         seconds, _ = measure.cpu_seconds(lambda: predict(*survey, points))  # noqa: B023
         rates[name] = size / seconds
@@ -101,19 +110,21 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--rows", type=int, default=20_000_000, help="for annz+ in each format")
     parser.add_argument("--large", type=int, default=100_000_000, help="rows of the largest case")
     parser.add_argument("--files", type=int, default=5000, help="small files to plan")
+    parser.add_argument("--recipes", nargs="+", default=["annz+", "mixture"])
     parser.add_argument("--no-peers", action="store_true", help="leave out GPz and FlexZBoost")
     parser.add_argument("--scratch", help="a folder with 200 bytes to spare per row of --large")
     arguments = parser.parse_args(argv)
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as name:
         folder, rates = Path(name).resolve(), dict[str, float]()
-        for recipe in ("annz+", "mixture"):
+        for recipe in arguments.recipes:
             committee = annzplus.fit(mock.galaxies(TRAINING_ROWS), recipe=recipe, **mock.sample())
             committee.save(folder / f"{recipe}.npz")
         header = ["Case", "Rows", "Seconds", "CPU seconds", "Rows a second", "Largest process, MB"]
-        speeds = _speeds(folder, arguments.rows, arguments.large, rates)
+        speeds = _speeds(folder, arguments.rows, arguments.large, arguments.recipes, rates)
         measure.table("Surveys, on one core unless stated", header, speeds)
         header = ["Format", "Files", "Planning, seconds", "Whole run, seconds", "Largest, MB"]
-        measure.table("Files of 200 rows", header, _planning(folder, arguments.files))
+        if "annz+" in arguments.recipes:
+            measure.table("Files of 200 rows", header, _planning(folder, arguments.files))
     pairs = [
         ("annz+", "annz+, FITS"),
         ("annz+", "annz+, CSV"),
@@ -122,8 +133,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     ]
     if not arguments.no_peers:
         rates |= _peer_rates(arguments.rows)
-        pairs += [("mixture", "gpz"), ("mixture, densities", "flexzboost")]
-    ratios = ([a, b, rates[a], rates[b], rates[a] / rates[b]] for a, b in pairs)
+        pairs += [("mixture", "GPz, RAIL stage"), ("mixture, densities", "FlexZBoost, bare model")]
+        pairs += [(recipe, "GPz, bare model") for recipe in ("annz+", "mixture")]
+    ratios = ([a, b, rates[a], rates[b], rates[a] / rates[b]] for a, b in pairs if a in rates)
     measure.table("Ratios of speed", ["Case", "Against", "Rows a second", "Its", "Ratio"], ratios)
 
 

@@ -62,15 +62,16 @@ class Logistics:
     @one_thread()
     def _summed(self, grid: Array, height: Array, shape: Callable[[Array], Array]) -> Array:
         """The (rows, grid) sums over components of height * shape(tanh(rate * (z - location)))."""
-        points = grid.clip(-1, 1e6).astype(np.float32)
-        location, rate = (np.ascontiguousarray(a.T)[:, :, None] for a in (self.location, self.rate))
+        # A product per row with (z, 1) is four times as fast as subtracting and multiplying.
+        points = np.stack([grid.clip(-1, 1e6), np.ones_like(grid)]).astype(np.float32)
+        lines = np.stack([self.rate.T, -(self.rate * self.location).T], axis=2)
+        lines = np.ascontiguousarray(lines)
         height = np.ascontiguousarray(height.T)[:, None]
         sums = np.empty((len(self), len(grid)))
         step = max(CACHE_FLOATS // max(len(self.weight) * len(grid), 1), 1)
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
-            scaled = points - location[rows]
-            scaled *= rate[rows]
+            scaled = lines[rows] @ points
             sums[rows] = (height[rows] @ shape(np.tanh(scaled, out=scaled)))[:, 0]
         return sums
 
