@@ -15,6 +15,14 @@ from benchmarks.measure import cpu_seconds, table
 GPZ_BANDS = 46
 
 
+def observed(rows, bands, seed=0):
+    """Errors follow from the noisy magnitudes. Otherwise they would give the true ones away."""
+    galaxies = mock.galaxies(rows, bands, seed).to_pandas()
+    return galaxies.assign(
+        **{f"err_{n}": mock.error_at(galaxies[f"mag_{n}"]) for n in range(bands)}
+    )
+
+
 def arrays(galaxies, bands):
     return [
         np.column_stack([galaxies[f"{kind}_{band}"] for band in range(bands)]).astype(float)
@@ -42,7 +50,7 @@ def systems(train, fresh, bands, grid):
 
 
 def compare(rows, bands, predicted):
-    train, fresh = mock.galaxies(rows, bands), mock.galaxies(predicted, bands, seed=1)
+    train, fresh = observed(rows, bands), observed(predicted, bands, seed=1)
     truth, grid = np.array(fresh["redshift"]), np.linspace(0, 1.05 * np.max(train["redshift"]), 301)
     for name, system in systems(train, fresh, bands, grid).items():
         training, predict = cpu_seconds(system)

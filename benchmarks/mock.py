@@ -6,6 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 
+def error_at(magnitude: Any) -> Any:
+    return np.minimum(0.01 + 0.05 * 10 ** (0.4 * (magnitude - 23)), 1.5)
+
+
 def galaxies(rows: int, bands: int = 5, seed: int = 0) -> pa.Table:
     """Power laws with a break at 4000 Å, with noise: id, ra, dec, redshift, mag_<n> and err_<n>."""
     rng = np.random.default_rng(seed)
@@ -22,7 +26,7 @@ def galaxies(rows: int, bands: int = 5, seed: int = 0) -> pa.Table:
         rest = np.log(wavelength / 4000 / (1 + redshift))
         colour = -(0.3 + 0.5 * age) * np.tanh(rest / 0.12) - (age + 0.6 * dust) * rest
         magnitude = brightness + colour
-        error = np.minimum(0.01 + 0.05 * 10 ** (0.4 * (magnitude - 23)), 1.5)
+        error = error_at(magnitude)
         columns[f"mag_{band}"] = rng.normal(magnitude, error).astype(np.float32)
         columns[f"err_{band}"] = error.astype(np.float32)
     return pa.table(columns)
