@@ -60,15 +60,15 @@ def run(arguments: argparse.Namespace) -> int:
         command += ["--cores", arguments.cores or "all"]
 
     signals: list[int] = []
+    # Ctrl-C reaches Snakemake by itself, which then stops its jobs. This comes first, or a run
+    # that a script put in the background would make Snakemake ignore that signal.
+    signal.signal(signal.SIGINT, lambda number, _: signals.append(number))
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
 
         def stop(number: int, _: object) -> None:
             signals.append(number)
-            # Ctrl-C reaches Snakemake by itself, which then stops its jobs. A plain kill does not.
-            if number == signal.SIGTERM:
-                process.send_signal(signal.SIGINT)
+            process.send_signal(signal.SIGINT)
 
-        signal.signal(signal.SIGINT, stop)
         signal.signal(signal.SIGTERM, stop)
         lines = _follow(process.stderr or (), arguments.verbose)
     if signals and process.returncode:
