@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,15 @@ class Bells(NamedTuple):
     centre: Array
     width: Array
     shape: Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class ArrayFields:
+    """A dataclass whose fields are all arrays, stored under their own names."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(*(arrays[field.name] for field in fields(cls)))
 
 
 class Densities(Protocol):

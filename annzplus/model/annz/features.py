@@ -5,19 +5,19 @@ undetected band takes the training set's faint limit, and a gap takes its expect
 other inputs. Each substitute has an error, which reaches `z_err_noise`.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
-from annzplus.model.estimates import Array, Arrays
+from annzplus.model.estimates import Array, ArrayFields
 from annzplus.model.gaps import fill_gaps, fit_precision
 
 POGSON = 2.5 / np.log(10)
 
 
 @dataclass(frozen=True)
-class Features:
+class Features(ArrayFields):
     """What the training split fixes. `limit` and `softening` are per band, the rest per input."""
 
     limit: Array
@@ -25,10 +25,6 @@ class Features:
     centre: Array
     scale: Array
     precision: Array
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Features":
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
     def values(self, measurements: Measurements) -> Array:
         """The (inputs, rows) values, in units of the training set's spread."""

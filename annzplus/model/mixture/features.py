@@ -4,13 +4,13 @@
 turns those into whitened asinh magnitudes (Lupton et al. 1999) and the other inputs.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
 from annzplus.model.annz.features import POGSON
-from annzplus.model.estimates import Array, Arrays
+from annzplus.model.estimates import Array, ArrayFields
 from annzplus.model.gaps import fill_gaps
 from annzplus.nn.stack import product
 
@@ -44,7 +44,7 @@ class Readings:
 
 
 @dataclass(frozen=True)
-class Features:
+class Features(ArrayFields):
     """What the labelled rows fix. A "level" is asinh(value / SOFTENING).
 
     origin, unit:    (values,) what is taken from a flux or further input, and what divides it.
@@ -70,10 +70,6 @@ class Features:
     depth_axes: Array
     gap_axes: Array
     limit_axes: Array
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Features":
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
     @property
     def n_continuous(self) -> int:

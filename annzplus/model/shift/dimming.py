@@ -4,13 +4,13 @@ The target's noise is learnt from its own catalogue: each band's typical error a
 flux, and some of its rows as `observers`, which lend their own depths, gaps and brightness.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
 from annzplus.model.annz.features import POGSON
-from annzplus.model.estimates import Array, Arrays
+from annzplus.model.estimates import Array, ArrayFields
 from annzplus.model.mixture.features import fluxes
 
 OBSERVERS = 4096
@@ -19,7 +19,7 @@ STEPS = np.array([0, 0.1, 0.25, 0.5, 0.7, 0.85, 0.94, 0.98, 1])
 
 
 @dataclass(frozen=True)
-class Depth:
+class Depth(ArrayFields):
     """A target's noise. Fluxes are in the catalogue's unit, or 10^(-0.4 m) for magnitudes.
 
     flux, error: (bands, steps) the typical error at each flux; NaN in a band without errors.
@@ -37,10 +37,6 @@ class Depth:
     brightness: Array
     excess: Array
     gaps: Array
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Depth":
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
     def typical_error(self, flux: Array) -> Array:
         curves = zip(flux, self.flux, self.error, strict=True)

@@ -4,12 +4,12 @@ A row holds three rounded redshifts and the coarse classes of its magnitude, col
 It has no ID, position or photometry, and the rows are in order of `z_phot`.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from annzplus.catalogue.measurements import Measurements
-from annzplus.model.estimates import Array, Arrays, Estimates
+from annzplus.model.estimates import Array, ArrayFields, Arrays, Estimates
 from annzplus.model.labelled import Labelled
 from annzplus.model.shift.space import Space
 
@@ -22,7 +22,7 @@ AXES = 3
 
 
 @dataclass(frozen=True)
-class Spectra:
+class Spectra(ArrayFields):
     """Held-out rows.
 
     steps:   (3, rows) `z_phot`, the density's mean and the true redshift, in whole steps.
@@ -34,10 +34,6 @@ class Spectra:
     classes: Array
     edges: Array
     weight: Array
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Spectra":
-        return cls(*(arrays[field.name] for field in fields(cls)))
 
     @property
     def redshifts(self) -> Array:
