@@ -15,7 +15,7 @@ from annzplus.catalogue import sides
 from annzplus.catalogue.ingest import ingested_part
 from annzplus.config.samples import Sample
 from annzplus.io import writing
-from annzplus.io.reading import count_rows
+from annzplus.io.reading import open_file
 from benchmarks import measure, mock
 
 PART_ROWS = 1_000_000
@@ -113,7 +113,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if not arguments.without_astropy:
             columns = ["id", "ra", "dec", *sample.twin_columns]
             plain = measure.python(_ASTROPY.format(columns=columns), cwd=folder)
-            found.append(["astropy", count_rows(folder / "astropy.fits"), *plain])
+            found.append(["astropy", open_file(folder / "astropy.fits").rows, *plain])
             for row in found:
                 row += [plain.wall / row[2], plain.cpu / row[3]]
     header = ["", "spectra matched", "wall, s", "CPU, s", "peak, MB"]

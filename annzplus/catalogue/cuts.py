@@ -17,7 +17,7 @@ from annzplus.arrays import Array
 from annzplus.catalogue.expressions import Cut
 from annzplus.catalogue.expressions import parse as parse_form
 from annzplus.errors import UserError, suggest
-from annzplus.io.kinds import is_text
+from annzplus.io.fields import is_text
 from annzplus.io.tables import as_numbers, select
 
 

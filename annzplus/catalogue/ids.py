@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from annzplus.arrays import Array
 from annzplus.io import cells
-from annzplus.io.kinds import is_text
+from annzplus.io.fields import is_text
 
 # Until the split, the ID goes by a name that leaves `id` free for a column that a cut reads.
 ID = "`id`"

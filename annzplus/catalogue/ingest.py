@@ -18,7 +18,7 @@ from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.required_columns import describe, names_in
 from annzplus.config.samples import Sample, Split
 from annzplus.errors import UserError
-from annzplus.io import spool
+from annzplus.io import feather
 from annzplus.io.paths import expand
 from annzplus.io.reading import gather
 
@@ -70,7 +70,7 @@ def ingest(sample: Sample, path: Path) -> tuple[dict[str, Any], pa.Table]:
         gather(
             sample.path,
             names_in(columns) + id,
-            lambda blocks: spool.write(rows(blocks), to),
+            lambda blocks: feather.write(rows(blocks), to),
             numeric=names_in(columns, numeric=True),
             ids=id,
             **sample.read_options(),
@@ -80,7 +80,7 @@ def ingest(sample: Sample, path: Path) -> tuple[dict[str, Any], pa.Table]:
         with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
             spooled = Path(folder) / "candidates.arrow"
             read_into(lambda blocks: matcher.candidates(numbered(blocks)), spooled)
-            spool.write(matcher.matched(partial(spool.read, spooled), own), path)
+            feather.write(matcher.matched(partial(feather.read, spooled), own), path)
     else:
         read_into(numbered, path)
     return counts | matcher.counts, matcher.conflicts

@@ -1,5 +1,6 @@
 """What is known of a sample's rows: their redshifts and their classes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from annzplus.errors import UserError
 from annzplus.io.tables import measured
 
 MOST_CLASSES = 100
+# The names of columns that may hold classes.
+CLASS_COLUMN = re.compile(r"(spec|obj|object)?_?(class|type|label)", re.IGNORECASE)
 # What tables hold where a class is unknown. -1 and 0 are often classes.
 _NO_CLASS = ["-99", "-999", "-9999", "nan", "NaN", "null", "NULL", "<NA>", "N/A", "--"]
 

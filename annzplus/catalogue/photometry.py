@@ -12,8 +12,7 @@ from annzplus.arrays import Array
 from annzplus.catalogue import placeholders, units
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Kind, Measurements
 from annzplus.errors import UserError, suggest
-from annzplus.io.metadata import field, unit_of
-from annzplus.io.names import MissingColumn, locate
+from annzplus.io.fields import field, unit_of
 from annzplus.io.tables import measured, numbers, select
 
 if TYPE_CHECKING:
@@ -146,20 +145,6 @@ class Photometry:
         """The columns that `measure` reads, each once."""
         names = (*self.values, *self.errors, *self.extinctions, *self.inputs)
         return list(dict.fromkeys(name for name in names if name))
-
-    def require_columns(self, names: Sequence[str], where: str) -> None:
-        """Refuse a file or table that lacks a column, naming the key that asks for it."""
-        keys = {name: f"inputs.{index}" for index, name in enumerate(self.inputs)}
-        for key, columns in (
-            ("extinction", self.extinctions),
-            ("bands", self.errors),
-            ("bands", self.values),
-        ):
-            keys |= {n: f"{key}.{band}" for band, n in zip(self.bands, columns, strict=True) if n}
-        try:
-            locate(self.columns(), names, where)
-        except MissingColumn as error:
-            raise UserError(error.message(keys[error.name])) from None
 
     def renamed(self, mapping: Mapping[str, str]) -> "Photometry":
         """The same photometry in a catalogue that calls each key's column by its value.

@@ -13,6 +13,8 @@ from annzplus.arrays import Array
 MAGNITUDES = (-30.0, 50.0)
 LARGEST_MAGNITUDE_ERROR = 99.0
 LARGEST_REDSHIFT = 20.0
+# Redshifts below this are velocities within the Galaxy: 900 km/s.
+NEAR_ZERO = 0.003
 
 _NINES = [10**whole - 10.0**-decimals for whole in range(2, 8) for decimals in range(5)]
 _FILLS = [1e10, 1e20, 1e30, 1e38, float(np.finfo(np.float32).max), 2.0**31, np.inf]

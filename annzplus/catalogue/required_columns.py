@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from annzplus.catalogue import cuts
 from annzplus.catalogue.crossmatch import key_columns
+from annzplus.catalogue.photometry import Photometry
 from annzplus.config.samples import Z_SOURCE, Z_SPEC, Z_WEIGHT, Files, RedshiftSurvey, Sample
 from annzplus.errors import UserError, about, suggest
-from annzplus.io.names import MissingColumn, locate
+from annzplus.io.fields import MissingColumn, locate
 from annzplus.io.paths import expand
 from annzplus.io.reading import column_names
 
@@ -58,6 +58,15 @@ def of_training(sample: Sample) -> list[Column]:
     found = _learnt(sample)
     found += [Column(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]]
     return found + [Column(f"extinction.{b}", name, True) for b, name in sample.extinction.items()]
+
+
+def of_photometry(photometry: Photometry) -> list[Column]:
+    """The columns that a committee's photometry reads in a catalogue."""
+    found = []
+    for at, band in enumerate(photometry.bands):
+        found += named(f"bands.{band}", photometry.values[at], photometry.errors[at])
+        found += named(f"extinction.{band}", photometry.extinctions[at])
+    return found + [Column(f"inputs.{at}", name) for at, name in enumerate(photometry.inputs)]
 
 
 def of_cuts(texts: Iterable[str]) -> list[Column]:
@@ -112,9 +121,7 @@ def from_join(sample: Sample) -> dict[str, str]:
 
 def has(names: Sequence[str], name: str) -> bool:
     """Whether a column is among the names, in this or another letter case."""
-    with suppress(MissingColumn):
-        return bool(locate([name], names))
-    return False
+    return name.casefold() in map(str.casefold, names)
 
 
 def require(columns: Sequence[Column], names: Sequence[str], where: str) -> None:

@@ -28,14 +28,11 @@ from annzplus.catalogue.rows import Reader, Rows
 from annzplus.catalogue.sides import NOWHERE, TEST, UNLABELLED
 from annzplus.config.samples import Sample, Simulated
 from annzplus.errors import UserError, about
-from annzplus.io.ids import check_ids
+from annzplus.io.cells import check_ids
 from annzplus.io.reading import read
 from annzplus.io.tables import as_numbers, measured, names_of, replaced, to_arrow
 
 Summary = dict[str, Any]
-
-# Stars lie within this of z = 0.
-NEAR_ZERO = 0.002
 
 
 def check(name: str, sample: Sample) -> None:
@@ -139,7 +136,7 @@ def _label_counts(sample: Sample, reader: Reader, side: Array) -> Summary:
 def _redshift_marks(name: str, block: pa.Table) -> Array:
     """Which rows have a redshift, and which lie as near to 0 as a star."""
     z = measured(block, name)
-    return np.stack([(z > 0) & ~placeholders.in_redshifts(z), np.abs(z) < NEAR_ZERO])
+    return np.stack([(z > 0) & ~placeholders.in_redshifts(z), np.abs(z) < placeholders.NEAR_ZERO])
 
 
 def _spelt_alike(sample: Sample, rows: pa.Table) -> pa.Table:

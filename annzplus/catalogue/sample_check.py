@@ -21,7 +21,7 @@ from annzplus.catalogue.fluxes import POGSON, magnitudes
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
-from annzplus.io.metadata import unit_of
+from annzplus.io.fields import unit_of
 from annzplus.io.tables import numbers, select
 
 IF_FLUXES = "if the bands hold fluxes, set `photometry: flux`"

@@ -16,8 +16,7 @@ import pyarrow.compute as pc
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.io import cells
-from annzplus.io.kinds import is_text
-from annzplus.io.metadata import unit_of
+from annzplus.io.fields import is_text, unit_of
 from annzplus.io.tables import numbers
 
 ARCSEC = np.radians(1 / 3600)

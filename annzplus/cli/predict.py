@@ -14,7 +14,6 @@ from annzplus.config.messages import explained
 from annzplus.errors import UserError, suggest
 from annzplus.files import protect_inputs, user_path
 from annzplus.io.reading import column_names, expand, open_file
-from annzplus.io.stored import Options
 from annzplus.io.writing import writer_for
 from annzplus.model.committee import load
 from annzplus.model.descriptions import foreign_columns, is_prediction
@@ -86,7 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
     with explained("the options"):
         catalogue = Catalogue(path=[str(source)], pdf=_densities(arguments), **keys)
     stored, photometry = (
-        open_file(source, Options(**options)),
+        open_file(source, **options),
         committee.photometry.renamed(mapping),
     )
     try:

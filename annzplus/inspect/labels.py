@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from annzplus.catalogue.labels import CLASS_COLUMN
+from annzplus.catalogue.placeholders import NEAR_ZERO
 from annzplus.inspect import names
 from annzplus.inspect.profile import MOST_WORDS, Profile
-from annzplus.model.classes import NEAR_ZERO
 
 
 def redshifts(columns: list[Profile]) -> list[Profile]:
@@ -56,7 +57,7 @@ def classes(columns: list[Profile]) -> list[Profile]:
     for column in columns:
         words = 1 < len(column.words) < MOST_WORDS
         codes = "int" in column.type and column.varies and column.high - column.low < MOST_WORDS
-        named = re.fullmatch(r"(spec|obj|object)?(class|type|label)", names.letters(column.name))
+        named = CLASS_COLUMN.fullmatch(names.letters(column.name))
         if (named and (words or codes)) or (words and word_for(column, "star")):
             found.append(column)
     return sorted(found, key=lambda column: not word_for(column, "star"))

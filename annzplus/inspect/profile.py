@@ -10,10 +10,9 @@ import pyarrow as pa
 from annzplus.arrays import Array
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.description import some_rows
-from annzplus.io.kinds import is_number, is_text
-from annzplus.io.metadata import notes_of
+from annzplus.io.fields import is_number, is_text, notes_of
 from annzplus.io.paths import Paths
-from annzplus.io.reading import count_rows, expand, gather
+from annzplus.io.reading import expand, gather, open_file
 
 MAX_CELLS, COMPARED_ROWS, MOST_WORDS = 20_000_000, 5000, 21
 _SMALL_PLACEHOLDERS = (-1.0, 0.0, -9.0, -9.9, -9.99, -9.999, 9.99, 9.999, -32768.0)
@@ -49,7 +48,7 @@ class Profile:
 
 def survey(paths: Paths, **options: Any) -> tuple[int, int, list[Profile]]:
     """A catalogue's rows, how many of the first were looked at, and what those show."""
-    counts = [count_rows(file, **options) for file in expand(paths)]
+    counts = [open_file(file, **options).rows for file in expand(paths)]
 
     def first(blocks: Iterator[pa.Table]) -> tuple[int, pa.Table]:
         kept, rows = [], 0

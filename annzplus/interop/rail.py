@@ -20,9 +20,8 @@ from annzplus.config.recipes import DEFAULT_RECIPE, RECIPES, AnnzRecipe
 from annzplus.errors import UserError
 from annzplus.fitting import fit
 from annzplus.interop.qp import decoded, ensemble, normalise, rising
-from annzplus.io.ids import check_ids
-from annzplus.io.kinds import is_number
-from annzplus.io.names import locate
+from annzplus.io.cells import check_ids
+from annzplus.io.fields import is_number, locate
 from annzplus.io.tables import measured, names_of, to_arrow
 from annzplus.model.committee import Committee, load
 from annzplus.model.tables import blocks, estimate_columns, known_redshifts

@@ -11,7 +11,7 @@ import pyarrow as pa
 import yaml
 
 from annzplus.errors import UserError
-from annzplus.io.metadata import field, notes_of
+from annzplus.io.fields import field, notes_of
 from annzplus.io.stored import Stored
 
 MAX_DEPTH, MAX_VALUES = 32, 500_000

@@ -14,7 +14,7 @@ from astropy.io import ascii
 
 from annzplus.errors import UserError
 from annzplus.io.astropy_header import check_size
-from annzplus.io.names import check_count
+from annzplus.io.fields import check_count
 from annzplus.io.stored import Blocks, Options, Request, Stored, trimmed
 from annzplus.io.streams import chunks, read_whole
 from annzplus.io.tables import in_memory

@@ -1,12 +1,14 @@
-"""From the text in a table's cells to typed columns, without changing an ID on the way."""
+"""From the text in a table's cells to typed columns, and the refusal of IDs that lost digits."""
 
 import re
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from annzplus.errors import UserError
+from annzplus.io.fields import is_text
 
 # What databases, astropy, pandas, R and spreadsheets write in place of a number.
 NULLS: tuple[str, ...] = ("", "null", "NULL", "Null", "None", "NA", "N/A", "n/a", "#N/A", "<NA>")
@@ -17,6 +19,10 @@ _ID = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
 _RESPELLINGS = {"^\u2212": "-", r"^\+": "", r"^([-0-9.]+)[dD]([-+]?[0-9]+)$": r"\1e\2"}
 # What a spreadsheet would run. After a sign that takes a name or an operator, which -01A lacks.
 FORMULA = r"'*(?s:[\t\r]|\s*[=@]|\s*[-+](.*[^-+\w.: ]|(.*[-+])? *[A-Za-z]))"
+
+# A spreadsheet shows 12 digits or more as 1.23765E+18, and a float holds no more than 16.
+_ROUNDED = r"^'?\d(([.,]\d{1,10})?[eE]\+1[1-5]|([.,]\d+)?[eE]\+(1[6-9]|2\d))$|^\d{17,}[.,]0+$"
+_FEWEST_ROWS = 5
 
 
 def defused(text: Any) -> Any:
@@ -116,4 +122,32 @@ def refusal(name: str, value: str, kind: pa.DataType, line: int | None = None) -
         advice = "Save the file with one decimal mark, and no separator of thousands."
     return UserError(
         f"column {name!r} holds the text {value[:60]!r}{place}, where {needed} is needed. {advice}"
+    )
+
+
+def check_ids(column: Any, name: str) -> None:
+    """Refuse IDs that a float or a spreadsheet has rounded."""
+    if is_text(column.type):
+        rounded = column.filter(pc.match_substring_regex(column, _ROUNDED))
+    elif pa.types.is_floating(column.type):
+        values = column.to_numpy(zero_copy_only=False)
+        rounded = column.filter(np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1))
+    else:
+        return
+    if len(rounded):
+        raise _rounded(name, rounded[0].as_py())
+
+
+def check_digits(column: Any, name: str) -> None:
+    """Refuse a text file's long IDs if all end in zeros after 15 digits, as a spreadsheet's do."""
+    first = column.slice(0, 1000).drop_null().cast(pa.string())
+    long = first.filter(pc.match_substring_regex(first, r"^\d{17,}$"))
+    if len(long) >= _FEWEST_ROWS and pc.all(pc.match_substring_regex(long, r"^\d{15}0+$")).as_py():
+        raise _rounded(name, long[0].as_py())
+
+
+def _rounded(name: str, example: object) -> UserError:
+    return UserError(
+        f"the IDs in column {name!r}, such as {example}, have lost digits in a spreadsheet or as "
+        "floats. Export them again as integers or text."
     )

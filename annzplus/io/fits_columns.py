@@ -16,8 +16,7 @@ import pyarrow.compute as pc
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.io import cells
-from annzplus.io.metadata import field
-from annzplus.io.names import check_count, elements
+from annzplus.io.fields import check_count, elements, field
 from annzplus.io.streams import check_growth
 
 # FITS holds only printable ASCII. With this keyword, a column's name and text are in Python's

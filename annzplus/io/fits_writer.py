@@ -19,10 +19,9 @@ from astropy.io import fits
 
 from annzplus.arrays import Array
 from annzplus.errors import UserError
-from annzplus.io import astropy_header, spool
+from annzplus.io import astropy_header, feather
+from annzplus.io.fields import is_number, notes_of
 from annzplus.io.fits_columns import ESCAPED
-from annzplus.io.kinds import is_number
-from annzplus.io.metadata import notes_of
 
 MAX_FIELDS, MAX_VALUE = 999, 68
 _CODES = {"u1": "B", "i2": "I", "i4": "J", "i8": "K", "f4": "E", "f8": "D"}
@@ -178,13 +177,13 @@ def write_table(blocks: Iterator[pa.Table], path: Path, texts: Mapping[str, str]
     # Named as a second unfinished copy, so that `atomic_write` clears it away after a killed job.
     spooled = path.with_stem(f"{path.stem}0")
     try:
-        spool.write(measured(), spooled)
-        schema = next(spool.read(spooled)).schema
+        feather.write(measured(), spooled)
+        schema = next(feather.read(spooled)).schema
         fields = [_field(column, extents[at]) for at, column in enumerate(schema)]
         with open(path, "wb") as file:
             with warnings.catch_warnings(action="ignore"):
                 file.write(_header(schema, fields, rows, texts))
-            for block in spool.read(spooled):
+            for block in feather.read(spooled):
                 records = np.empty(block.num_rows, [("", field.dtype) for field in fields])
                 for at, field in enumerate(fields):
                     records[f"f{at}"] = _stored(block[at].combine_chunks(), field)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from annzplus.io.cells import narrowest
-from annzplus.io.names import check_count
+from annzplus.io.fields import check_count
 from annzplus.io.stored import Blocks, Request, Stored
 
 # The way into a nested column: names of fields and indices of elements, or None for any element.

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from annzplus.errors import UserError, suggest
+from annzplus.io.fields import MissingColumn, Widened, check_count
 from annzplus.io.flat import flattened
-from annzplus.io.kinds import Widened
-from annzplus.io.names import MissingColumn, check_count
 from annzplus.io.stored import Options, Stored
 from annzplus.io.streams import opened
 
@@ -91,8 +91,12 @@ def format_of(path: Path) -> str:
     return "csv"
 
 
-def open_file(path: Path, options: Options) -> Stored:
-    """One file's columns, its rows and whether it is divisible, from a look at its header."""
+def open_file(path: str | Path, **given: Any) -> Stored:
+    """One file's columns, its rows and whether it is divisible, from a look at its header.
+
+    The keywords are the fields of `Options`.
+    """
+    path, options = Path(path), Options(**given)
     with naming_file(path):
         if path.stat().st_size == 0:
             raise UserError("it is empty.")

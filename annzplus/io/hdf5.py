@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from annzplus.errors import UserError
 from annzplus.io.astropy_header import with_header
-from annzplus.io.metadata import field
-from annzplus.io.names import check_count
+from annzplus.io.fields import check_count, field
 from annzplus.io.stored import Blocks, Candidate, Options, Request, Stored, choose
 from annzplus.io.streams import check_growth
 from annzplus.io.tables import converted, parts

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from annzplus.errors import UserError
 from annzplus.io.cells import NULLS, restored
+from annzplus.io.fields import check_count, elements, field
 from annzplus.io.lines import is_comment, split
-from annzplus.io.metadata import field
-from annzplus.io.names import check_count, elements
 
 SAMPLE_ROWS = 60
 _SEPARATORS = {"tsv": "\t", "whitespace": " ", "sextractor": " "}

@@ -6,7 +6,7 @@ Arrow knows no comments, empty rows or padded quotes, and cannot tell the number
 import csv
 import re
 
-from annzplus.io.names import check_count
+from annzplus.io.fields import check_count
 from annzplus.io.streams import MAX_LINE
 
 # Spreadsheets write their errors, such as #N/A and #DIV/0!, with the same sign as a comment.

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.io.cells import narrowest
+from annzplus.io.fields import check_count
 from annzplus.io.flat import plain
-from annzplus.io.names import check_count
 from annzplus.io.schemas import extended, from_schema
 from annzplus.io.stored import Blocks, Options, Request, Stored, trimmed
 from annzplus.io.streams import check_footer, check_growth

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from annzplus.errors import UserError, suggest
 from annzplus.io.formats import format_of, open_file
-from annzplus.io.stored import Options
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -121,5 +120,5 @@ def _is_parquet(file: Path) -> bool:
 
 def _names(file: Path) -> set[str]:
     with suppress(UserError):
-        return {name.casefold() for name in open_file(file, Options()).names}
+        return {name.casefold() for name in open_file(file).names}
     return set()

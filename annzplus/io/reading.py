@@ -10,28 +10,21 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from annzplus.errors import UserError
+from annzplus.io.cells import check_ids
+from annzplus.io.fields import KINDS, Widened, locate, notes_of, wider
 from annzplus.io.formats import naming_file, open_file
-from annzplus.io.ids import check_ids
-from annzplus.io.kinds import KINDS, Widened, wider
-from annzplus.io.metadata import notes_of
-from annzplus.io.names import locate
 from annzplus.io.paths import Paths, expand
-from annzplus.io.stored import Options, Request
+from annzplus.io.stored import Request
 from annzplus.io.tables import as_numbers, replaced
 
-__all__ = ["blocks", "column_names", "count_rows", "expand", "gather", "open_file", "read"]
+__all__ = ["blocks", "column_names", "expand", "gather", "open_file", "read"]
 
 T = TypeVar("T")
 
 
 def column_names(path: str | Path, **options: Any) -> list[str]:
     """One file's columns."""
-    return open_file(Path(path), Options(**options)).names
-
-
-def count_rows(path: str | Path, **options: Any) -> int | None:
-    """One file's rows, or None where only reading it all would tell."""
-    return open_file(Path(path), Options(**options)).rows
+    return open_file(path, **options).names
 
 
 def blocks(
@@ -52,14 +45,13 @@ def blocks(
     columns take the types of its first rows, and `Widened` is raised if a later row does not
     fit: pass its `types` as `widened`.
     """
-    path, settings = Path(path), Options(**options)
-    stored = open_file(path, settings)
+    stored = open_file(path, **options)
     names = stored.names if columns is None else list(dict.fromkeys(columns))
     positions = (
         list(range(len(names))) if columns is None else locate(names, stored.names, str(path))
     )
     numeric, id_positions = set(numeric) & set(names), locate(ids, stored.names, str(path))
-    declared = dict(settings.types or {})
+    declared = dict(options.get("types") or {})
     for kind in set(declared.values()) - set(KINDS):
         raise UserError(f"unknown type {kind!r} in `types`. The types are {', '.join(KINDS)}.")
     known = {name: kind for name, kind in (widened or {}).items() if name in stored.names}
@@ -67,7 +59,7 @@ def blocks(
     types = dict(zip(locate(declared, stored.names, str(path)), declared.values(), strict=True))
     types = {at: types[at] for at in positions if at in types}
     request = Request(positions, start, stop, types, span, id_positions)
-    with naming_file(path):
+    with naming_file(Path(path)):
         for table in stored.tables(request, names):
             for index, (name, at) in enumerate(zip(names, positions, strict=True)):
                 if at in id_positions:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from annzplus.arrays import Array
 from annzplus.io import astropy_header
-from annzplus.io.metadata import field, header_of, notes_of
+from annzplus.io.fields import field, header_of, notes_of
 from annzplus.io.stored import Blocks, Request, Stored
 
 _ASTROPY = "table_meta_yaml"

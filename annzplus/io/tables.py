@@ -10,10 +10,8 @@ import pyarrow as pa
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.io import cells
+from annzplus.io.fields import elements, field, is_number, is_text, locate
 from annzplus.io.flat import flattened, plain
-from annzplus.io.kinds import is_number, is_text
-from annzplus.io.metadata import field
-from annzplus.io.names import elements, locate
 from annzplus.io.schemas import from_schema
 from annzplus.io.stored import Blocks, Request, Stored
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from annzplus.errors import UserError
 from annzplus.io import cells, layout, streams
+from annzplus.io.cells import check_digits
 from annzplus.io.chunk import Chunk, Kinds
-from annzplus.io.ids import check_digits
-from annzplus.io.kinds import KINDS, Widened, wider
+from annzplus.io.fields import KINDS, Widened, wider
 from annzplus.io.lines import lines_of
 from annzplus.io.stored import Blocks, Options, Request, Stored, regrouped, trimmed
 

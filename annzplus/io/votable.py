@@ -10,7 +10,7 @@ from pathlib import Path
 from astropy.io import votable
 
 from annzplus.errors import UserError
-from annzplus.io.names import check_count
+from annzplus.io.fields import check_count
 from annzplus.io.stored import Candidate, Options, Stored, choose
 from annzplus.io.streams import check_growth, read_whole
 from annzplus.io.tables import in_memory

@@ -14,8 +14,7 @@ from pyarrow import csv
 from annzplus.errors import UserError
 from annzplus.files import atomic_write, user_path
 from annzplus.io.cells import defused
-from annzplus.io.kinds import is_text
-from annzplus.io.metadata import header_of
+from annzplus.io.fields import header_of, is_text
 from annzplus.io.schemas import records_for
 
 Metadata = Mapping[str, str]

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annzplus.arrays import Array, Arrays
+from annzplus.catalogue.placeholders import NEAR_ZERO
 from annzplus.model.dataset import Dataset
 from annzplus.nn.heads import softmax, total
 
-# Redshifts below this are velocities within the Galaxy: 900 km/s.
-NEAR_ZERO = 0.003
 # A class has a density if it has this many redshifts, and most are not near zero.
 FEWEST_REDSHIFTS = 5
 # The prior's standard deviations of the sharpening and of each offset, for when rows are few.

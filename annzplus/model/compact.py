@@ -6,7 +6,7 @@ import numpy as np
 
 from annzplus.arrays import Arrays
 from annzplus.errors import UserError
-from annzplus.io.names import elements
+from annzplus.io.fields import elements
 from annzplus.io.tables import names_of, numbers, to_arrow
 from annzplus.model.density import Mixture, Shape
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import pyarrow as pa
 
 from annzplus import __version__
-from annzplus.io import metadata
+from annzplus.io import fields
 from annzplus.model.estimates import output_columns
 from annzplus.model.flags import MEANINGS
 from annzplus.model.trained import Trained
@@ -48,7 +48,7 @@ def field(name: str, kind: pa.DataType, committee: Trained | None = None) -> pa.
         value, error = output_columns(output)
         described |= {value: f"Estimate of {output}", error: f"One-sigma error of {value}"}
         units |= {value: unit, error: unit}
-    return metadata.field(name, kind, units.get(name), described[name])
+    return fields.field(name, kind, units.get(name), described[name])
 
 
 @lru_cache(maxsize=1)

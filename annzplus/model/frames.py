@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from annzplus.io.metadata import header_of, notes_of
+from annzplus.io.fields import header_of, notes_of
 from annzplus.io.tables import to_arrow
 
 

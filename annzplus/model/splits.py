@@ -14,8 +14,7 @@ from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.required_columns import GROUP, SIMULATED, TWIN
 from annzplus.config.samples import Z_WEIGHT, Sample
 from annzplus.errors import UserError
-from annzplus.io.kinds import is_number
-from annzplus.io.metadata import unit_of
+from annzplus.io.fields import is_number, unit_of
 from annzplus.io.tables import measured, numbers
 from annzplus.model.dataset import TEST, TRAIN, VALID, Dataset
 

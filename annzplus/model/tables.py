@@ -13,8 +13,8 @@ from annzplus.catalogue import placeholders
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_table
 from annzplus.errors import UserError
-from annzplus.io.ids import check_ids
-from annzplus.io.kinds import is_number, is_text
+from annzplus.io.cells import check_ids
+from annzplus.io.fields import is_number, is_text
 from annzplus.io.tables import measured, to_arrow
 from annzplus.model.density import Mixture
 from annzplus.model.descriptions import field, header

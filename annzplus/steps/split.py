@@ -16,7 +16,7 @@ from annzplus.catalogue.sample import distribute
 from annzplus.config.samples import Sample
 from annzplus.errors import about
 from annzplus.files import atomic_write, checksum, write_text
-from annzplus.io import spool
+from annzplus.io import feather
 from annzplus.io.paths import expand
 from annzplus.io.writing import parquet_sink
 
@@ -49,7 +49,7 @@ def run(
             if len(writing) > len(sinks):
                 writing.popleft().result()
 
-        found = distribute(sample, partial(spool.read, rows), ingested, write)
+        found = distribute(sample, partial(feather.read, rows), ingested, write)
         for future in writing:
             future.result()
     for file in expand(sample.simulated.path) if sample.simulated else ():

@@ -8,11 +8,12 @@ from annzplus.arrays import grouped, load_arrays, save_arrays
 from annzplus.catalogue.file_check import check_files
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.required_columns import of_photometry, require_in_files
 from annzplus.catalogue.subsample import subsample
 from annzplus.config.catalogues import Catalogue
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.errors import about
-from annzplus.io.reading import blocks, column_names, expand
+from annzplus.io.reading import blocks, expand
 
 
 def run(
@@ -23,8 +24,7 @@ def run(
     with about(f"catalogue {name!r}"):
         photometry = trained.restated(catalogue)
         paths, options = expand(catalogue.path), catalogue.read_options()
-        for path in paths:
-            photometry.require_columns(column_names(path, **options), str(path))
+        require_in_files(of_photometry(photometry), catalogue)
         if catalogue.check:
             # A model that adapted to a wrong unit would be spoilt for every catalogue.
             places = [(path, options) for path in paths]

@@ -6,9 +6,8 @@ from typing import Any
 
 from annzplus.catalogue import cuts
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.required_columns import Column, named, of_photometry, require
 from annzplus.config.catalogues import Bins, Catalogue
-from annzplus.errors import UserError
-from annzplus.io.names import MissingColumn, locate
 from annzplus.model.descriptions import DESCRIPTIONS
 from annzplus.model.tables import kept_columns, label_columns
 
@@ -46,12 +45,6 @@ def find_columns(
 
     A column that the catalogue's config names must be there. An inherited one may be absent.
     """
-    needed = {name: f"inputs.{index}" for index, name in enumerate(photometry.inputs)}
-    for band, value, error, dust in zip(
-        photometry.bands, photometry.values, photometry.errors, photometry.extinctions, strict=True
-    ):
-        needed |= {value: f"bands.{band}", error or "": f"bands.{band}"}
-        needed[dust or ""] = f"extinction.{band}"
     binning = {}
     for name in (name for cut in catalogue.cuts for name in cuts.parse(cut).columns):
         own = name if name in names else name.removesuffix("_input")
@@ -61,12 +54,9 @@ def find_columns(
         binning[catalogue.weight] = "weight"
     if isinstance(catalogue.bins, Bins) and catalogue.bins.column:
         binning[catalogue.bins.column] = "bins.column"
-    needed |= {catalogue.id or "": "id", catalogue.redshift or "": "redshift"}
-    needed |= dict.fromkeys(catalogue.keep, "keep") | binning
-    try:
-        locate(filter(None, needed), names, where)
-    except MissingColumn as error:
-        raise UserError(error.message(needed[error.name])) from None
+    needed = of_photometry(photometry) + named("id", catalogue.id)
+    needed += named("redshift", catalogue.redshift) + named("keep", *catalogue.keep)
+    require(needed + [Column(key, name) for name, key in binning.items()], names, where)
     id, redshift = label_columns(names, photometry, *inherited)
     id, redshift = catalogue.id or id, catalogue.redshift or redshift
     keep = kept_columns(catalogue.keep, id, redshift)

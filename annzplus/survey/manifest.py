@@ -21,7 +21,7 @@ from annzplus import __version__
 from annzplus.catalogue import cuts
 from annzplus.errors import UserError
 from annzplus.files import atomic_write, checksum, write_text
-from annzplus.io.kinds import wider
+from annzplus.io.fields import wider
 from annzplus.io.reading import blocks
 from annzplus.io.writing import write
 from annzplus.model import descriptions

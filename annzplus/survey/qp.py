@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array, Arrays
-from annzplus.io.kinds import is_number
+from annzplus.io.fields import is_number
 from annzplus.model import compact
 from annzplus.model.density import grid_edges
 from annzplus.model.estimates import Estimates

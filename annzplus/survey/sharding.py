@@ -14,7 +14,6 @@ from typing import Any
 from annzplus.config.catalogues import Catalogue
 from annzplus.errors import UserError
 from annzplus.io.reading import column_names, open_file
-from annzplus.io.stored import Options
 from annzplus.io.streams import opened
 from annzplus.survey import part_names
 from annzplus.survey.folders import Folders
@@ -123,7 +122,7 @@ def _shard_rows(total: int, least: int) -> int:
 def _whole(path: str, state: FileState, catalogue: Catalogue, headers: dict[Any, int]) -> Part:
     """A whole file as one part. One that cannot be opened is left for its own job to report."""
     try:
-        stored = open_file(Path(path), Options(**catalogue.read_options()))
+        stored = open_file(path, **catalogue.read_options())
     except UserError:
         return Part(path, state, None, 0, None, (0, state.size), False, 0)
     header = headers.setdefault(tuple(stored.names), len(headers))

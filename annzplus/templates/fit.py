@@ -1,8 +1,8 @@
 """Fit the library to a catalogue, and draw redshifts for the galaxies that have none."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from annzplus.templates.filters import Curve
 from annzplus.templates.learning import learn, sampled
 from annzplus.templates.models import REDSHIFTS, can_model, position
 from annzplus.templates.photometry import brightness_weights, prepare
-from annzplus.templates.result import TemplateFit
 from annzplus.templates.selection import fit_selection
 from annzplus.templates.simulation import simulate
 from annzplus.templates.summary import describe_misses, describe_selection, summarise
@@ -28,6 +27,31 @@ SIMULATED, ENOUGH = 30_000, 12_000
 # With no unlabelled galaxies to go by, some simulated ones are up to this many magnitudes fainter.
 FAINTER = 1.5
 FEWEST_BANDS, FEWEST_DETECTIONS = 3, 3
+
+
+@dataclass(frozen=True)
+class TemplateFit:
+    """Galaxies with redshifts from the templates: unlabelled ones, and then simulated ones.
+
+    rows:           (galaxies,) the input row that each is, or whose errors and gaps it copies.
+    flux, error:    (bands, simulated galaxies) in microjanskys.
+    redshifts:      (galaxies, draws) from each one's posterior, with the probabilities `chance`.
+    share:          (galaxies, draws) of the survey's galaxies like that draw that have a label.
+    labelled_share: (input rows,) the same at each labelled row, and NaN at the others.
+    density:        the galaxies here for each unlabelled one, and the simulated ones for each
+                    galaxy of the survey.
+    summary:        the zero points, residuals, examples and warnings, for a report.
+    """
+
+    rows: Array
+    flux: Array
+    error: Array
+    redshifts: Array
+    chance: Array
+    share: Array
+    labelled_share: Array
+    density: Array
+    summary: dict[str, Any]
 
 
 def fit_templates(
@@ -141,7 +165,7 @@ def fit_templates(
         share=selection(drawn, features).astype(np.float32),
         labelled_share=labelled_share,
         density=density,
-        report=np.array(json.dumps(summary)),
+        summary=summary,
     )
 
 

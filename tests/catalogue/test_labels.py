@@ -7,7 +7,7 @@ import pytest
 from annzplus.catalogue import unlabelled
 from annzplus.catalogue.sample import from_table, left_out
 from annzplus.errors import UserError
-from annzplus.io.metadata import described
+from annzplus.io.fields import field
 from annzplus.io.writing import write
 from annzplus.model.dataset import Dataset
 from annzplus.model.splits import dataset_of, labelled_of
@@ -138,7 +138,8 @@ def test_files_in_different_units_become_one(frame):
     names = [f"{kind}_{band}" for kind in ("mag", "err") for band in range(3)]
     for path, rows, unit, factor in (("a", frame[:60], "uJy", 1), ("b", frame[60:], "nJy", 1000)):
         rows = pa.Table.from_pandas(rows.assign(**{n: rows[n] * factor for n in names}))
-        write(described(rows, dict.fromkeys(names, unit)), f"{path}.parquet")
+        fields = [field(f.name, f.type, unit if f.name in names else None) for f in rows.schema]
+        write(rows.cast(pa.schema(fields)), f"{path}.parquet")
     keys = {"path": "?.parquet", "photometry": "flux", "split": NO_TEST, "check": False}
     splits, _ = prepare(**keys)
     found = labelled_of(splits, configured(**keys)).measurements

@@ -11,7 +11,7 @@ from astropy.io import fits
 from astropy.table import MaskedColumn, QTable, Table
 
 from annzplus.errors import UserError
-from annzplus.io.metadata import described, notes_of, unit_of
+from annzplus.io.fields import field, notes_of, unit_of
 from annzplus.io.reading import blocks, gather, read
 from annzplus.io.tables import select, to_arrow
 
@@ -93,7 +93,8 @@ def test_fits_keywords_and_hdf5_attributes(tmp_path):
 
 def test_files_in_different_units_keep_their_own_or_are_refused(tmp_path):
     for name, unit in {"a": "uJy", "b": "microjansky", "c": "nJy"}.items():
-        pq.write_table(described(pa.table({"f": [1.0]}), {"f": unit}), tmp_path / f"{name}.pq")
+        table = pa.table([[1.0]], schema=pa.schema([field("f", pa.float64(), unit)]))
+        pq.write_table(table, tmp_path / f"{name}.pq")
     assert unit_of(read(tmp_path / "[ab].pq"), "f") == "uJy"
     found = gather(tmp_path, ["f"], lambda parts: [unit_of(part, "f") for part in parts])
     assert found == ["uJy", "microjansky", "nJy"]

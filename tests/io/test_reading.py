@@ -18,7 +18,7 @@ import annzplus
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.io import stored, streams
-from annzplus.io.reading import blocks, column_names, count_rows, expand, read
+from annzplus.io.reading import blocks, column_names, expand, open_file, read
 from benchmarks import mock
 
 GALAXIES = mock.galaxies(60).set_column(0, "id", pa.array(np.arange(60) + 1237645879551066262))
@@ -107,7 +107,7 @@ def test_a_range_of_rows(saved, rows, monkeypatch):
     table = pa.concat_tables(blocks(saved, ["ra", "ID"], *rows))
     assert table.column_names == ["ra", "ID"]
     assert table["ID"].to_pylist() == GALAXIES["id"].to_pylist()[slice(*rows)]
-    assert count_rows(saved) in (60, None)
+    assert open_file(saved).rows in (60, None)
 
 
 @pytest.mark.parametrize("share", [0.002, 0.3, 0.61])

@@ -14,7 +14,7 @@ from astropy.table import MaskedColumn, Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annzplus.io.metadata import described, notes_of, unit_of
+from annzplus.io.fields import field, notes_of, unit_of
 from annzplus.io.reading import read
 from annzplus.io.writing import write
 
@@ -116,7 +116,8 @@ def test_other_libraries_files(tmp_path_factory, way, data):
 @given(description=st.text(max_size=200).map(str.strip), header=st.dictionaries(WORDS, st.text()))
 def test_any_description_and_header(tmp_path_factory, suffix, description, header):
     path = tmp_path_factory.mktemp("texts") / f"a.{suffix}"
-    write(described(pa.table({"f": [1.0]}), {"f": "uJy"}, {"f": description}), path, header)
+    schema = pa.schema([field("f", pa.float64(), "uJy", description)])
+    write(pa.table([[1.0]], schema=schema), path, header)
     found, seen = read(path), Table.read(path)
     assert (unit_of(found, "f"), description_of(found, "f")) == ("uJy", description)
     assert {k.decode(): v.decode() for k, v in (found.schema.metadata or {}).items()} == header
@@ -125,10 +126,10 @@ def test_any_description_and_header(tmp_path_factory, suffix, description, heade
 
 
 HEADER = {"flags": "1: σ too large; 2: no estimate. " * 9, "committee": "größe'\nEND     .npz"}
-DESCRIBED = described(
-    pa.table({"name": ["é\\n", None, "星 "], "flux": [1.0, None, 3], "n": [1, None, 3]}),
-    {"flux": "µJy"},
-    {"flux": "The galaxy's flux ± σ, " + "at length " * 12 + "indeed"},
+FLUX = field("flux", pa.float64(), "µJy", "The galaxy's flux ± σ, " + "at length " * 12 + "indeed")
+DESCRIBED = pa.table(
+    {"name": ["é\\n", None, "星 "], "flux": [1.0, None, 3], "n": [1, None, 3]},
+    schema=pa.schema([("name", pa.string()), FLUX, ("n", pa.int64())]),
 )
 
 

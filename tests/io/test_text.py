@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 
 from annzplus.errors import UserError
 from annzplus.io import streams, text
-from annzplus.io.kinds import Widened
-from annzplus.io.metadata import notes_of
+from annzplus.io.fields import Widened, notes_of
 from annzplus.io.reading import blocks, open_file, read
-from annzplus.io.stored import Options
 
 CLEAN = "id,kind,u,z\n007,GALAXY,19.5,0.25\n010,QSO,-99,1.5\n123,GALAXY,20.25,0.125\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -291,7 +289,7 @@ def test_late_rows_widen_a_type(saved, small_chunks):
 def test_line_breaks_in_cells_across_chunks(saved, small_chunks):
     path = saved("n,note\n" + "".join(f'{n},"one\ntwo\nthree"\n' for n in range(900)))
     assert read(path)["n"].to_pylist() == list(range(900))
-    assert not open_file(path, Options()).divisible
+    assert not open_file(path).divisible
 
 
 @given(st.integers(20, 9000), st.sampled_from(["\n", "\r\n", "\r"]))
@@ -299,7 +297,7 @@ def test_spans_hold_each_row_once(tmp_path_factory, size, ending):
     path = tmp_path_factory.mktemp("spans") / "a.csv"
     lines = ["# remark", "n,x", *(f"{n},{n / 7}" for n in range(min(size, 600)))]
     path.write_bytes(ending.join(lines).encode())
-    assert open_file(path, Options()).divisible
+    assert open_file(path).divisible
     total = path.stat().st_size
     spans = [(start, min(start + size, total)) for start in range(0, total, size)]
     parts = [part for span in spans for part in blocks(path, ["n"], span=span)]

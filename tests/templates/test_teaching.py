@@ -9,7 +9,7 @@ import pytest
 import annzplus
 from annzplus.model.flags import TEMPLATES
 from annzplus.model.teaching.teacher import fair_weights
-from annzplus.templates.result import TemplateFit
+from annzplus.templates.fit import TemplateFit
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
         share=share,
         labelled_share=np.full(600, 0.6),
         density=np.array([1, 0]),
-        report=blank,
+        summary={},
     )
     drawn, labels = fair_weights(found, worth=100)
     assert drawn[:400].sum() + labels.sum() == pytest.approx(drawn[400:].sum())

@@ -19,8 +19,7 @@ from annzplus.model.dataset import Dataset
 from annzplus.model.teaching.taught import Drawn, Taught
 from annzplus.nn.threads import one_thread
 from annzplus.templates.filters import ab_minus_vega, load_curve
-from annzplus.templates.fit import fit_templates
-from annzplus.templates.result import TemplateFit
+from annzplus.templates.fit import TemplateFit, fit_templates
 
 TRAINING_ROWS, CHECKING_ROWS, MARKED_ROWS = 90_000, 12_000, 40_000
 # In training the templates are worth this many labels, and half as many once there are PLENTY.

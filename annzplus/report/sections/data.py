@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from annzplus.catalogue.labels import CLASS_COLUMN
+from annzplus.catalogue.placeholders import NEAR_ZERO
 from annzplus.catalogue.required_columns import describe
 from annzplus.config.samples import Sample
-from annzplus.model.classes import NEAR_ZERO
 from annzplus.model.dataset import TEST, Dataset
 from annzplus.report.blocks import Block, Cell, Column, Figure, Table, Text, Warn
 from annzplus.report.figures.samples import histograms
@@ -25,7 +26,6 @@ STAGES = {
 STATES = ("measured", "undetected", "unobserved", "unusable_errors")
 # Rows that leave without the user having asked are worth a warning from this share on.
 NOTABLE, STAR_SHARE = 0.02, 0.005
-CLASS_COLUMN = re.compile(r"(spec|obj|object)?_?(class|type)", re.IGNORECASE)
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
