@@ -1,8 +1,6 @@
 """Patches of sky whose large-scale structure is independent, to resample for cosmic variance."""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from annzplus.arrays import Array
 from annzplus.catalogue.sky import directions
@@ -32,6 +30,10 @@ def sky_patches(position: Array) -> Array:
 
 def _fields(points: Array) -> Array:
     """Friends of friends among some of the points. The others go with the nearest of those."""
+    # Slow to import, and only a sample with positions needs them.
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
     some = KDTree(np.random.default_rng(0).permutation(points)[:LINKED_ROWS])
     near = some.data @ some.data.T > np.cos(np.radians(GAP))
     return np.asarray(connected_components(near, directed=False)[1][some.query(points)[1]])

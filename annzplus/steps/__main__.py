@@ -21,8 +21,6 @@ from annzplus.errors import ERROR_PREFIX, UserError
 from annzplus.steps import hide_pandas
 
 _PLAIN = (str, int, float, bool, list[str], dict[str, Any], Any)
-_WITHOUT_PANDAS = {"ingest", "split", "label", "target", "evaluate", "classical", "external"}
-_WITHOUT_PANDAS |= {"check", "edges", "shard", "manifest", "nz"}
 
 
 def _revived(value: Any, kind: Any) -> Any:
@@ -45,7 +43,8 @@ def main(step: str, log: str, settings: str, *paths: str) -> int:
         sys.stdout = sys.stderr = open(log, "w", encoding="utf-8", buffering=1)  # noqa: SIM115
         # Imports make many objects and no garbage.
         gc.disable()
-        if step in _WITHOUT_PANDAS:
+        # A member does without Arrow too.
+        if step != "train":
             hide_pandas()
         run = import_module(f"annzplus.steps.{step}").run
         gc.freeze()

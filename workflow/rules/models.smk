@@ -106,6 +106,8 @@ rule prepare:
         f"{MODEL}/shared.npz",
     log:
         f"{MODEL_LOG}/prepare.log",
+    # The slowest members wait for it. Quicker models then fill the cores while those are combined.
+    priority: 1
     threads: 1
     resources:
         mem_mb=memory(500, 6),
