@@ -5,7 +5,8 @@ import json
 import sys
 import tempfile
 import time
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ TIMED = (
     + """
 import annzplus, json, numpy, pathlib, time
 table = pandas.read_parquet("{rows}.parquet")
+annzplus.predict("mixture.npz", table[:1000])  # so that numba's start does not hide a difference
 started = time.process_time()
 result = {call}
 pathlib.Path("cost.json").write_text(json.dumps([time.process_time() - started, result.nbytes]))
@@ -105,18 +107,23 @@ def densities(folder, rows):
     miss = cumulative_trapezoid(again - committee.pdf(survey[:5000], GRID), GRID)
     yield "compact: largest error of the CDF", float(np.abs(miss).max())
     stage = "AnnzplusEstimator.make_stage(**keys, model='mixture.npz', output_mode={!r})"
-    calls = {"Python": "annzplus.pdf('mixture.npz', table, numpy.linspace(0, 3, 301))"}
+    # RAIL gives the estimates beside the densities, and so Python must too.
+    both = "c.predict(table), c.pdf(table, numpy.linspace(0, 3, 301))"
+    calls = {"Python": f"[(c := annzplus.load('mixture.npz')), {both}][-1]"}
     for name, mode in (("RAIL, to a file", "default"), ("RAIL, in memory", "return")):
         calls[name] = f"{stage.format(mode)}.estimate(table).data.objdata['yvals']"
-    seconds = {}
-    for name, call in calls.items():
-        for _ in REPEATS:
-            peak = python(TIMED.format(rows=rows, call=call), folder).megabytes
-            took, result = json.loads((folder / "cost.json").read_text())
-            seconds[name] = min(took, seconds.get(name, took))
-        yield f"{name}: CPU seconds for a grid", seconds[name]
-        yield f"{name}: over Python's time", seconds[name] / seconds["Python"]
-        yield f"{name}: peak MB beyond the result", peak - result / 1e6
+    seconds, beyond = defaultdict(list), defaultdict(list)
+    # In turn, so that a busy spell slows all alike.
+    for _, (name, call) in product(REPEATS, calls.items()):
+        peak = python(TIMED.format(rows=rows, call=call), folder).megabytes
+        took, result = json.loads((folder / "cost.json").read_text())
+        seconds[name].append(took)
+        beyond[name].append(peak - result / 1e6)
+    for name in calls:
+        yield f"{name}: CPU seconds for the estimates and a grid", min(seconds[name])
+        if name != "Python":
+            yield f"{name}: over Python's time", min(seconds[name]) / min(seconds["Python"])
+        yield f"{name}: peak MB beyond the result", max(beyond[name])
 
 
 def cores(folder):

@@ -13,6 +13,9 @@ from annzplus.model.density import Mixture
 from annzplus.model.tables import as_grid, batches
 from annzplus.survey.qp import ANCILLARY, ancillary, filled, prior, widths
 
+# Only rows with less probability than this on the grid can need another density.
+NEGLIGIBLE = 1e-20
+
 
 def to_qp(table: Any, grid: Any) -> Any:
     """A `qp.interp` ensemble on a grid, from rows that `annzplus.read` gave of a compact file."""
@@ -35,8 +38,14 @@ def normalise(densities: Mixture, z_phot: Array, grid: Array, fallback: Array, o
     """Fill `out` with densities of unit integral on the grid, as qp itself would make them."""
     weight = widths(grid)
     for rows, some in batches(densities, grid):
-        values = filled(some.pdf(grid), z_phot[rows], grid, fallback)
-        np.multiply(values, 1 / np.einsum("ij,j->i", values, weight)[:, None], out=out[rows])
+        values, centres = some.pdf(grid), z_phot[rows]
+        held = np.einsum("ij,j->i", values, weight)
+        if len(empty := np.flatnonzero(~(held > NEGLIGIBLE) | np.isnan(centres))):
+            values[empty] = filled(values[empty], centres[empty], grid, fallback)
+            held[empty] = np.einsum("ij,j->i", values[empty], weight)
+        # Scaling in single precision, in place, is twice as fast as scaling while converting.
+        out[rows] = values
+        out[rows] *= (1 / held[:, None]).astype(out.dtype)
 
 
 def ensemble(grid: Array, values: Array, columns: Arrays) -> Any:
