@@ -179,14 +179,8 @@ class _Walk:
             return _Value(inverse, value.missing)
         if isinstance(node.op, ast.UAdd):
             return value
-        return _Value(
-            -(
-                value.data
-                if np.ndim(value.data) == 0 and type(value.data) in (int, float)
-                else _real(value)
-            ),
-            value.missing,
-        )
+        constant = type(value.data) in (int, float)
+        return _Value(-(value.data if constant else _real(value)), value.missing)
 
     def _binop(self, node: ast.BinOp) -> _Value:
         left, right, sign = self.number(node.left), self.number(node.right), type(node.op)

@@ -22,7 +22,7 @@ from annzplus.catalogue.description import (
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.mistakes import mistakes
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.photometry_check import differences, refusal
+from annzplus.catalogue.photometry_check import OTHERS, SAMPLE, differences, refusal
 from annzplus.catalogue.sample_check import wrong_columns
 from annzplus.catalogue.subsample import joined, thinned
 from annzplus.errors import UserError
@@ -32,7 +32,6 @@ from annzplus.io.reading import blocks
 Place = tuple[Path, Mapping[str, Any]]
 # How many files, evenly spread, show what the catalogue's files are usually like.
 USUAL_FILES = 9
-SAMPLE, OTHERS = "the training sample's", "that of the other files"
 
 
 def check_files(

@@ -23,6 +23,8 @@ from annzplus.errors import UserError, about
 # Chance matches are counted on copies of at most this many spectra, moved off their galaxies.
 DECOYS = 100_000
 DECOY_ARCSEC, DECOY_RADII = 30.0, 5.0
+# The summary's counts for a sample that is matched to nothing.
+NO_MATCHES: dict[str, Any] = {"join": None, "spectroscopy": None, "cuts": []}
 
 
 class MatchedCatalogue:
@@ -92,7 +94,7 @@ class Matcher:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self.joined = sample, required_columns.from_join(sample)
-        self.counts: dict[str, Any] = {"join": None, "spectroscopy": None, "cuts": []}
+        self.counts = dict(NO_MATCHES)
         self.conflicts = CONFLICTS.empty_table()
         # A join that only brings the labels is a redshift survey: a row can do without it.
         self._join_labels = sample.redshift in self.joined and self.joined.keys().isdisjoint(
@@ -153,12 +155,11 @@ class Matcher:
 
     def _stays_unmatched(self, block: pa.Table) -> Array:
         """The rows whose own file gives them a class or, beside surveys of classes, a redshift."""
-        kept = np.zeros(block.num_rows, bool)
-        if self._join_labels or self._surveys:
-            for name in {self.sample.redshift, self.sample.classify} & {*block.column_names}:
-                z, classify = (name, None) if name == self.sample.redshift else (None, name)
-                kept |= selection.has_label(z, classify).passes(block)
-        return kept
+        if not (self._join_labels or self._surveys):
+            return np.zeros(block.num_rows, bool)
+        names = self.sample.redshift, self.sample.classify
+        own = (name if name in block.column_names else None for name in names)
+        return selection.has_label(*own).passes(block)
 
     def _eligible(self, block: pa.Table) -> Array:
         own = {*block.column_names} - selection.label_columns(self.sample)

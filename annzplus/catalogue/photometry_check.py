@@ -30,25 +30,19 @@ FARTHEST = {"magnitude": 13.0, "flux": 5.3}
 COLOUR_BEYOND = 3.5
 # Factors on the median error.
 NOISIER, QUIETER = 50.0, 300.0
+SAMPLE, OTHERS = "the training sample's", "that of the other files"
 
 
 def check_table(
-    sample: Arrays | None,
-    photometry: Photometry,
-    table: pa.Table,
-    where: str = "the table",
-    overrule: str = "pass `check=False`",
+    sample: Arrays | None, photometry: Photometry, table: pa.Table, where: str = "the table"
 ) -> None:
-    """Raise `UserError` if a table plainly differs from the described `sample`, if there is one.
-
-    `overrule` tells the user how to go on anyway.
-    """
+    """Raise `UserError` if a table plainly differs from the described `sample`, if there is one."""
     if sample is None:
         return
     table = some_rows(table)
     found = list(wrong_columns(photometry, table))
     if found := found or differences(sample, photometry, photometry.measure(table)):
-        raise refusal(where, "the training sample's", found, overrule)
+        raise refusal(where, SAMPLE, found, "pass `check=False`")
 
 
 def refusal(where: str, other: str, found: list[str], overrule: str) -> UserError:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from annzplus.catalogue.description import some_indices
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.required_columns import learnt
 from annzplus.catalogue.sample_check import check_sample
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
@@ -20,14 +21,10 @@ class PhotometrySummary:
 
     def __init__(self, sample: Sample, rows: int) -> None:
         redshift = sample.redshift
-        self._sample, self._redshift = sample, redshift
+        self._sample = sample
         self._photometry = photometry = Photometry.from_config(sample)
-        self._columns = [
-            *zip((f"bands.{band}" for band in photometry.bands), photometry.values, strict=True),
-            *(("inputs", name) for name in photometry.inputs),
-            *(("outputs", name) for name in sample.outputs),
-            *([("redshift", redshift)] if redshift else []),
-        ]
+        numeric = [(key, name) for key, name, numeric in learnt(sample) if numeric]
+        self._columns = sorted(numeric, key=lambda column: column[0] == "redshift")
         self._rows = 0
         self._blank = dict.fromkeys(("train", "valid", "test"), 0)
         self._undeclared: Counter[tuple[str, str]] = Counter()
@@ -65,8 +62,7 @@ class PhotometrySummary:
     def check(self) -> None:
         if self._sample.check and self._drawn:
             table = pa.concat_tables(self._drawn, promote_options="permissive")
-            overrule = "set `check: false` on the sample (`check=False` in Python)"
-            check_sample(self._photometry, table, self._redshift, overrule)
+            check_sample(self._photometry, table, self._sample.redshift)
         for at, (key, column) in enumerate(self._columns):
             what, low, high = f"the column {column!r} ({key})", self._low[at], self._high[at]
             advice = "Name another column." if key == "redshift" else "Remove it from the config."

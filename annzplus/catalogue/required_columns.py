@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from annzplus.catalogue import cuts
@@ -28,10 +27,9 @@ class Column(NamedTuple):
     numeric: bool = False
 
 
-def describe(path: str | Sequence[str]) -> str:
+def describe(paths: Sequence[str]) -> str:
     """A sample's files, in a few words for a message."""
-    paths = [path] if isinstance(path, str | Path) else list(path)
-    return ", ".join(map(str, paths[:2])) + f" and {len(paths) - 2} more" * (len(paths) > 2)
+    return ", ".join(paths[:2]) + f" and {len(paths) - 2} more" * (len(paths) > 2)
 
 
 def named(key: str, *names: str | None, numeric: bool = False) -> list[Column]:
@@ -44,7 +42,7 @@ def names_in(columns: Iterable[Column], numeric: bool = False) -> list[str]:
     return list(dict.fromkeys(column.name for column in columns if column.numeric or not numeric))
 
 
-def _learnt(sample: Sample) -> list[Column]:
+def learnt(sample: Sample) -> list[Column]:
     """The columns that the networks take and give."""
     found = named("redshift", sample.redshift, numeric=True)
     found += [Column(f"bands.{band}", pair[0], True) for band, pair in sample.bands.items()]
@@ -55,7 +53,7 @@ def _learnt(sample: Sample) -> list[Column]:
 
 def of_training(sample: Sample) -> list[Column]:
     """The columns that simulated rows must have too."""
-    found = _learnt(sample)
+    found = learnt(sample)
     found += [Column(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]]
     return found + [Column(f"extinction.{b}", name, True) for b, name in sample.extinction.items()]
 
@@ -129,16 +127,17 @@ def require(columns: Sequence[Column], names: Sequence[str], where: str) -> None
     try:
         locate([column.name for column in columns], names, where)
     except MissingColumn as error:
-        key = next(column.key for column in columns if column.name == error.name)
+        name, advice = error.name, error.advice
+        key = next(column.key for column in columns if column.name == name)
         if key.startswith("cut ") or key in ("keep", "weight", "by"):
             # These may well name a column that has another role too.
-            error.advice = suggest(error.name, names) or error.advice
+            advice = suggest(name, names) or advice
         odd = [n for n in names if not n.isidentifier() and f"`{n}`" not in key and n in key]
         if key.startswith("cut ") and odd and not odd[0].endswith("]"):
-            error.advice = f" Write the name {odd[0]} in backticks, as `{odd[0]}`."
-        elif key.startswith("cut ") and re.search(rf"[=!]= *{re.escape(error.name)}", key):
-            error.advice += f" If it is text, put it in quotes, as '{error.name}'."
-        raise UserError(error.message(key)) from None
+            advice = f" Write the name {odd[0]} in backticks, as `{odd[0]}`."
+        elif key.startswith("cut ") and re.search(rf"[=!]= *{re.escape(name)}", key):
+            advice += f" If it is text, put it in quotes, as '{name}'."
+        raise UserError(f"{where} has no column {name!r} ({key}).{advice}") from None
 
 
 def require_in_files(columns: Sequence[Column], files: Files) -> None:
@@ -157,8 +156,8 @@ def check_roles(sample: Sample, names: Sequence[str], where: str) -> None:
                 + ("Make it the sample's `id`, or rename it." if name == "id" else "Rename it.")
             )
     seen: dict[int, Column] = {}
-    learnt = _learnt(sample)
-    for column, at in zip(learnt, locate([c.name for c in learnt], names, where), strict=True):
+    columns = learnt(sample)
+    for column, at in zip(columns, locate([c.name for c in columns], names, where), strict=True):
         first = seen.setdefault(at, column)
         if first is not column and first.key == "redshift":
             raise UserError(

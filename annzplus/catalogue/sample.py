@@ -21,6 +21,7 @@ from annzplus.catalogue import (
 )
 from annzplus.catalogue.ids import ID
 from annzplus.catalogue.ingest import with_ids
+from annzplus.catalogue.matching import NO_MATCHES
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_summary import PhotometrySummary
 from annzplus.catalogue.required_columns import GROUP, RESERVED, SIMULATED, TWIN, describe, names_in
@@ -186,12 +187,7 @@ def from_table(table: Any, sample: Sample) -> tuple[dict[str, pa.Table], Summary
         if sample.id:
             check_ids(rows[sample.id], sample.id)
         rows = with_ids(rows, sample.id, 0)
-        ingested: Summary = {
-            "rows_read": rows.num_rows,
-            "join": None,
-            "spectroscopy": None,
-            "cuts": [],
-        }
+        ingested = NO_MATCHES | {"rows_read": rows.num_rows}
         summary = distribute(sample, lambda _: [rows], ingested, lambda n, p: parts[n].append(p))
     return {name: pa.concat_tables(found) for name, found in parts.items()}, summary
 

@@ -34,16 +34,14 @@ SWAPPED_ERROR = 5.0
 POWERS = (-0.25, 1.3)
 
 
-def check_sample(
-    photometry: Photometry,
-    table: pa.Table,
-    redshift: str | None = None,
-    overrule: str = "pass `check=False`",
-) -> None:
-    """Raise `UserError` on the first plain fault. `overrule` tells the user how to go on anyway."""
+def check_sample(photometry: Photometry, table: pa.Table, redshift: str | None) -> None:
+    """Raise `UserError` on the first plain fault."""
     with np.errstate(all="ignore"):
         if fault := next(_faults(photometry, some_rows(table), redshift), None):
-            raise UserError(f"{fault}. If the columns are right as they are, {overrule}.")
+            raise UserError(
+                f"{fault}. If the columns are right as they are, set `check: false` on the sample "
+                "(`check=False` in Python)."
+            )
 
 
 def _faults(photometry: Photometry, table: pa.Table, redshift: str | None) -> Iterator[str]:

@@ -99,7 +99,7 @@ def is_unlabelled(sample: Sample) -> Condition:
         )
 
     # A block with no columns would not tell its rows.
-    return _check("unlabelled", passes, *labelled.columns, column, *sample.roles().values())
+    return _check("unlabelled", passes, *labelled.columns, column, *sample.input_columns)
 
 
 def label_columns(sample: Sample) -> set[str]:

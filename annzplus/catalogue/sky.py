@@ -7,6 +7,7 @@ ingest, and a sample with no `position` needs neither.
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -57,12 +58,9 @@ def _angles(table: pa.Table, name: str, hours: bool) -> Array:
 def _parsed(word: str, name: str, hours: bool) -> float:
     from astropy.coordinates import Angle
 
-    try:
-        if re.search(_SEXAGESIMAL, word):
-            with warnings.catch_warnings(action="ignore"):
-                return float(Angle(word, "hourangle" if hours else "deg").deg)
-    except ValueError:
-        pass
+    if re.search(_SEXAGESIMAL, word):
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            return float(Angle(word, "hourangle" if hours else "deg").deg)
     raise UserError(f"column {name!r} holds {word[:60]!r}, which is not a sexagesimal angle.")
 
 

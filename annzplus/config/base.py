@@ -1,7 +1,7 @@
 """What every section of the config shares: no unknown keys, and names that are safe as folders."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
@@ -31,18 +31,22 @@ class Section(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            known = [field.alias or name for name, field in cls.model_fields.items()]
-            for key in given:
-                if key not in known:
-                    advice = suggest(str(key), known) or f" The keys are: {', '.join(known)}."
-                    raise ValueError(f"unknown key {key!r}.{advice}")
+            refuse_unknown(given, cls.model_fields)
         return given
 
 
-def require(where: str, kind: str, name: str, known: Iterable[str]) -> None:
-    """Refuse a reference to a sample, model or catalogue that the config does not have."""
-    if name not in known:
-        raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
+def refuse_unknown(keys: Iterable[object], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            advice = suggest(str(key), known) or f" The keys are: {', '.join(known)}."
+            raise ValueError(f"unknown key {key!r}.{advice}")
+
+
+def require(where: str, kind: str, names: Iterable[str | None], known: Collection[str]) -> None:
+    """Refuse a reference to a sample, model, catalogue or band that the config does not have."""
+    for name in names:
+        if name is not None and name not in known:
+            raise ValueError(f"{where}: there is no {kind} {name!r}.{suggest(name, known)}")
 
 
 def _check_name(name: str) -> str:

@@ -168,8 +168,7 @@ def link(
             raise ValueError(f"{where} needs a `committee` file, as there is no sample to train on")
         wanted = (catalogue.sample, catalogue.model)
         for index, kind in enumerate(("sample", "model")):
-            if named := wanted[index]:
-                require(f"{where}.{kind}", kind, named, [pair[index] for pair in pairs])
+            require(f"{where}.{kind}", kind, [wanted[index]], [pair[index] for pair in pairs])
         fitting = [p for p in pairs if wanted[0] in (None, p[0]) and wanted[1] in (None, p[1])]
         if len(fitting) == 1:
             sample, model = fitting[0]

@@ -63,12 +63,12 @@ def _refusal(problem: str, where: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=where.start_mark)
 
 
-def _check_limits(data: bytes) -> None:
+def check_limits(data: bytes | str, loader: Any) -> None:
     """Count the depth, and the values that aliases stand for, before anything is built."""
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
     values = 0
-    for event in yaml.parse(data, _Loader):
+    for event in yaml.parse(data, loader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values := values + 1))
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -79,12 +79,12 @@ def _check_limits(data: bytes) -> None:
             values += sizes[event.anchor]
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor in dict(opened):
-                raise _refusal("an alias stands inside its own anchor", event)
+                raise UserError(f"the alias *{event.anchor} stands inside its own anchor.")
             values += sizes.get(event.anchor, 0)
         if len(opened) > MAX_DEPTH:
-            raise _refusal(f"it is nested over {MAX_DEPTH} deep", event)
+            raise UserError(f"it is nested over {MAX_DEPTH} deep, which is the limit.")
         if values > MAX_VALUES:
-            raise _refusal(f"its aliases expand to over {MAX_VALUES:,} values", event)
+            raise UserError(f"its aliases expand to over {MAX_VALUES:,} values, the limit.")
 
 
 def load_yaml(path: str | Path) -> dict[str, Any]:
@@ -97,8 +97,10 @@ def load_yaml(path: str | Path) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise UserError(f"{path} is over {MAX_BYTES:,} bytes, which is the limit for a config.")
     try:
-        _check_limits(data)
+        check_limits(data, _Loader)
         documents = [found for found in yaml.load_all(data, _Loader) if found is not None]
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
     except yaml.MarkedYAMLError as error:
         raise UserError(_explain(path, data, error)) from None
     except yaml.reader.ReaderError as error:

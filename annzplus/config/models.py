@@ -2,10 +2,12 @@
 
 from dataclasses import fields
 from itertools import product
+from math import prod
 from typing import TYPE_CHECKING, Annotated, Any, Union
 
 from pydantic import BeforeValidator, TypeAdapter, WithJsonSchema
 
+from annzplus.config.base import refuse_unknown
 from annzplus.config.recipes import DEFAULT_RECIPE, RECIPES, Recipe
 from annzplus.errors import suggest
 
@@ -30,9 +32,7 @@ def _choose_recipe(given: Any) -> Any:
         if key in MODEL_KEYS and key not in own:
             advice = suggest(key, own) or " Remove it."
             raise ValueError(f"the key {key!r} has no effect on the recipe {name!r}.{advice}")
-        if key not in own:
-            advice = suggest(str(key), own) or f" The keys are: {', '.join(own)}."
-            raise ValueError(f"unknown key {key!r}.{advice}")
+    refuse_unknown(given, own)
     return _VALIDATORS[RECIPES[name]].validate_python(given)
 
 
@@ -69,9 +69,7 @@ def expand(name: str, sweep: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """A model's keys for each combination of a sweep's lists, named like `study-tanh-10x10`."""
     order = {"recipe": 0, "activation": 1, "hidden": 2}
     axes = sorted((k for k in sweep if _is_axis(k, sweep[k])), key=lambda k: (order.get(k, 3), k))
-    size = 1
-    for key in axes:
-        size *= len(sweep[key])
+    size = prod(len(sweep[key]) for key in axes)
     if not 0 < size <= MAX_SWEEP:
         raise ValueError(f"sweeps.{name} makes {size:,} models; it may make 1 to {MAX_SWEEP:,}")
     models = {}

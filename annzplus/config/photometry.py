@@ -10,7 +10,7 @@ from annzplus.config.base import Section
 from annzplus.errors import suggest
 
 
-def _listed(given: Any) -> Any:
+def listed(given: Any) -> Any:
     """One item stands for a list of one, and a key with nothing after it for an empty list."""
     if given is None:
         return []
@@ -19,7 +19,7 @@ def _listed(given: Any) -> Any:
 
 def _placeholders(given: Any) -> Any:
     """JSON has no NaN, and writes null for it."""
-    given = _listed(given) if given is not None else None
+    given = listed(given) if given is not None else None
     if isinstance(given, list | tuple):
         return [math.nan if item is None else item for item in given]
     return given
@@ -43,7 +43,7 @@ def one_unit(kind: str | None, unit: str | None, zero_point: float | None) -> No
 
 
 def _band(given: Any) -> Any:
-    given = _listed(given)
+    given = listed(given)
     return given[:1] if isinstance(given, list | tuple) and list(given[1:]) == [None] else given
 
 
@@ -51,7 +51,7 @@ def _text(given: Any) -> Any:
     return str(given) if isinstance(given, PurePath) or hasattr(given, "physical_type") else given
 
 
-Strings = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Strings = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=str | list[str])]
 Band = Annotated[
     list[str],
     Field(min_length=1, max_length=2),
@@ -91,10 +91,10 @@ class PhotometryConfig(Section):
     check: bool = True
     """Stop if the columns plainly hold something other than what the config says."""
 
-    def roles(self) -> dict[str, str]:
-        """Each key that names a column of numbers for the networks, with that column."""
-        roles = {f"bands.{band}": pair[0] for band, pair in self.bands.items()}
-        return roles | {f"inputs.{index}": name for index, name in enumerate(self.inputs)}
+    @property
+    def input_columns(self) -> list[str]:
+        """The bands' values, and the further inputs."""
+        return [pair[0] for pair in self.bands.values()] + self.inputs
 
     @model_validator(mode="after")
     def _consistent_photometry(self) -> Self:

@@ -19,12 +19,9 @@ WIDEST = 512
 def _key(default: Any, **limits: Any) -> Any:
     """A field with limits, under pydantic's names for them."""
     if isinstance(default, list):
-        return field(default_factory=default.copy, metadata=limits | _shown(default))
+        shown = {"json_schema_extra": {"default": default}}
+        return field(default_factory=default.copy, metadata=limits | shown)
     return field(default=default, metadata=limits)
-
-
-def _shown(default: list[int]) -> dict[str, Any]:
-    return {"json_schema_extra": {"default": default}}
 
 
 @dataclass(frozen=True, kw_only=True)

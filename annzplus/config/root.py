@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
-from pydantic import Field, PrivateAttr, TypeAdapter, field_validator, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from annzplus.config.base import Name, require
 from annzplus.config.catalogues import Catalogue, link
@@ -30,18 +31,22 @@ class Config(StudySettings):
     catalogues: dict[Name, Catalogue] = Field(default={})
     """Catalogues to give redshifts to, by name."""
 
-    _trained: dict[str, Model] = PrivateAttr(default={})
-    _sweep_of: dict[str, str] = PrivateAttr(default={})
-
-    @property
+    @cached_property
     def trained(self) -> dict[str, Model]:
         """Every model, those of the sweeps included."""
-        return self._trained
+        found, names = dict(self.models), TypeAdapter(Name)
+        for sweep, keys in self.sweeps.items():
+            for name, given in expand(sweep, keys).items():
+                if name in found:
+                    raise ValueError(f"sweeps.{sweep} makes a second model named {name!r}")
+                with explained(f"sweeps.{sweep}"):
+                    found[names.validate_python(name)] = MODEL.validate_python(given)
+        return found if found or not self.samples else {"mixture": MODEL.validate_python({})}
 
-    @property
+    @cached_property
     def sweep_of(self) -> dict[str, str]:
         """The sweep that a model comes from."""
-        return self._sweep_of
+        return {name: sweep for sweep, keys in self.sweeps.items() for name in expand(sweep, keys)}
 
     def pairs(self) -> list[tuple[str, str]]:
         """The sample and model of every committee."""
@@ -66,34 +71,17 @@ class Config(StudySettings):
             raise ValueError("there is nothing to do. Add `samples`, or `catalogues`")
         if not self.samples and (self.models or self.sweeps):
             raise ValueError("the models have nothing to train on. Add `samples`")
-        self._gather_models()
         for name, model in self.trained.items():
             where = f"sweeps.{self.sweep_of[name]}" if name in self.sweep_of else f"models.{name}"
-            for sample in model.samples or []:
-                require(f"{where}.samples", "sample", sample, self.samples)
-            if model.target:
-                require(f"{where}.target", "catalogue", model.target, self.catalogues)
-        if self.baseline:
-            require("baseline", "model", self.baseline, self.trained)
+            require(f"{where}.samples", "sample", model.samples or [], self.samples)
+            require(f"{where}.target", "catalogue", [model.target or None], self.catalogues)
+        require("baseline", "model", [self.baseline], self.trained)
         for sample in self.samples:
             if not self.models_of(sample):
                 raise ValueError(f"samples.{sample} has no effect: no model lists it in `samples`")
         link(self.catalogues, self.pairs(), {m.target for m in self.trained.values()})
         self.extend(self.samples, list(self.trained))
         return self
-
-    def _gather_models(self) -> None:
-        self._trained.update(self.models)
-        names = TypeAdapter(Name)
-        for sweep, keys in self.sweeps.items():
-            for name, given in expand(sweep, keys).items():
-                if name in self._trained:
-                    raise ValueError(f"sweeps.{sweep} makes a second model named {name!r}")
-                with explained(f"sweeps.{sweep}"):
-                    self._trained[name] = MODEL.validate_python(given)
-                    self._sweep_of[names.validate_python(name)] = sweep
-        if self.samples and not self._trained:
-            self._trained["mixture"] = MODEL.validate_python({})
 
 
 def validate(given: Mapping[str, Any], source: str = "config") -> Config:

@@ -1,15 +1,14 @@
 """What the report sets beside the models: other people's redshifts, older fits, and experiments."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from annzplus.config.base import Name, Section
-from annzplus.config.photometry import Strings
+from annzplus.config.base import Name, Section, require
+from annzplus.config.photometry import Strings, listed
 from annzplus.config.samples import Join, Sample
-from annzplus.errors import suggest
 
 
 class External(Section):
@@ -25,11 +24,6 @@ class External(Section):
     """Values that mean no redshift, besides nulls and all that lies outside -0.9 to 30."""
 
 
-def _sets(given: Any) -> Any:
-    """One band stands for a list of one."""
-    return given if isinstance(given, list | tuple) else [] if given is None else [given]
-
-
 class Experiment(Section):
     """Experiments on one sample, after Collister & Lahav (2004). Each trains on a changed copy."""
 
@@ -43,7 +37,7 @@ class Experiment(Section):
     """Smaller numbers of train and valid rows to try. A copy is named `<sample>+rows-200`."""
     bright: str | None = None
     """A cut, such as `r < 18.5`, that only the train and valid rows meet, in `<sample>+bright`."""
-    without: Annotated[list[Annotated[Strings, Field(min_length=1)]], BeforeValidator(_sets)] = []
+    without: Annotated[list[Annotated[Strings, Field(min_length=1)]], BeforeValidator(listed)] = []
     """Bands, or lists of bands, to leave out in turn. A copy is named `<sample>+without-j-k`."""
 
     @model_validator(mode="after")
@@ -105,8 +99,7 @@ class StudySettings(Section):
 
     def extend(self, samples: dict[str, Sample], models: Collection[str]) -> None:
         """Check these keys, and add to `samples` the columns and the copies that they need."""
-        for fault in self._faults(samples, models):
-            raise ValueError(fault)
+        self._check(samples, models)
         copies = {name: _copy(samples[one.base], one) for name, one in self.variants().items()}
         for name, sample in samples.items():
             keep = list(sample.keep)
@@ -116,41 +109,45 @@ class StudySettings(Section):
             samples[name] = sample.model_copy(update={"keep": list(dict.fromkeys(keep))})
         samples.update(copies)
 
-    def _faults(self, samples: Mapping[str, Sample], models: Collection[str]) -> Iterator[str]:
+    def _check(self, samples: Mapping[str, Sample], models: Collection[str]) -> None:
         for key in {"rank_by", "classical", "external"} & self.model_fields_set:
             if getattr(self, key) and not samples:
-                yield f"`{key}` has no effect, because there are no samples"
+                raise ValueError(f"`{key}` has no effect, because there are no samples")
         for name in (*self.classical, *self.external):
             if name in models or (name in self.classical and name in self.external):
-                yield f"{name!r} names two things that the report compares: rename one"
+                raise ValueError(f"{name!r} names two things that the report compares: rename one")
         for name, external in self.external.items():
-            yield from _unknown(f"external.{name}.samples", external.samples, samples)
+            require(f"external.{name}.samples", "sample", external.samples, samples)
             for named in (external.samples or samples) if external.join else ():
                 key = "id" if external.join and external.join.id else "position"
                 if not getattr(samples[named], key):
-                    yield f"external.{name}: its `join` needs sample {named!r} to have `{key}`"
-        yield from _unknown("experiments", self.experiments, samples)
+                    raise ValueError(
+                        f"external.{name}: its `join` needs sample {named!r} to have `{key}`"
+                    )
+        require("experiments", "sample", self.experiments, samples)
         for base, experiment in self.experiments.items():
-            yield from _unknown(f"experiments.{base}.models", experiment.models, models)
+            require(f"experiments.{base}.models", "model", experiment.models, models)
             sample = samples[base]
             if not sample.split.ratio[2]:
-                yield f"experiments.{base}: they are compared on test rows, and `ratio` leaves none"
-            used = {sample.redshift, *sample.outputs, *sample.roles().values()}
+                raise ValueError(
+                    f"experiments.{base}: they are compared on test rows, and `ratio` leaves none"
+                )
+            used = {sample.redshift, *sample.outputs, *sample.input_columns}
             for column in used.intersection(experiment.inputs + experiment.outputs):
-                yield f"experiments.{base}: the sample already uses the column {column!r}"
+                raise ValueError(
+                    f"experiments.{base}: the sample already uses the column {column!r}"
+                )
             for bands in experiment.without:
-                yield from _unknown(f"experiments.{base}.without", bands, sample.bands)
+                require(f"experiments.{base}.without", "band", bands, sample.bands)
                 if sample.bands.keys() <= set(bands):
-                    listed = ", ".join(bands)
-                    yield f"experiments.{base}.without: dropping {listed} leaves no band"
+                    dropped = ", ".join(bands)
+                    raise ValueError(
+                        f"experiments.{base}.without: dropping {dropped} leaves no band"
+                    )
         for name in self.variants().keys() & samples.keys():
-            yield f"an experiment needs the name {name!r} for its copy: rename that sample"
-
-
-def _unknown(key: str, names: Collection[str], known: Collection[str]) -> Iterator[str]:
-    for name in names:
-        if name not in known:
-            yield f"`{key}` names {name!r}, which the config does not define.{suggest(name, known)}"
+            raise ValueError(
+                f"an experiment needs the name {name!r} for its copy: rename that sample"
+            )
 
 
 def _copy(sample: Sample, variant: Variant) -> Sample:
@@ -176,5 +173,4 @@ def _without(sample: Sample, bands: Collection[str]) -> dict[str, Any]:
         if isinstance(named, dict)
         else [band for band in named if band not in bands]
         for key, named in keys.items()
-        if named
     }

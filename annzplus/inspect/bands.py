@@ -39,14 +39,8 @@ class Family:
         return any(b.error and names.holds_inverse_variance(b.error.name) for b in self.bands)
 
 
-class Found(NamedTuple):
+def find_bands(columns: list[Profile]) -> tuple[Family | None, dict[str, list[str]]]:
     """The bands to use, if there are two or more, and the columns left out, by the reason."""
-
-    family: Family | None
-    left_out: dict[str, list[str]]
-
-
-def find_bands(columns: list[Profile]) -> Found:
     left_out: dict[str, list[str]] = {}
 
     def leave(reason: str, column: Profile) -> None:
@@ -81,7 +75,7 @@ def find_bands(columns: list[Profile]) -> Found:
     for (kind, way), bands in grouped.items():
         for column in (one.value for one in bands if one.value not in used):
             leave(f"other {way.rstrip('[')} {kind} columns".replace("  ", " "), column)
-    return Found(chosen, left_out)
+    return chosen, left_out
 
 
 def _kind(column: Profile, error: Profile | None) -> Kind | None:

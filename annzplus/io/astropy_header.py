@@ -10,11 +10,11 @@ from typing import Any
 import pyarrow as pa
 import yaml
 
-from annzplus.errors import UserError
+from annzplus.config.loading import check_limits
+from annzplus.errors import about
 from annzplus.io.fields import field, notes_of
 from annzplus.io.stored import Stored
 
-MAX_DEPTH, MAX_VALUES = 32, 500_000
 # In a FITS header it stands between these comments, in pieces of 70 letters.
 BEGIN, END = (f"--{word}-ASTROPY-SERIALIZED-COLUMNS--" for word in ("BEGIN", "END"))
 
@@ -23,21 +23,8 @@ _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def check_size(text: str) -> None:
-    """Refuse YAML that would take a loader too deep, or too long."""
-    count, begun = 0, []
-    sizes: dict[str | None, int] = {}
-    for event in yaml.parse(text, _LOADER):
-        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            begun.append((event.anchor, count))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = begun.pop()
-            sizes[anchor] = count - before
-        if len(begun) > MAX_DEPTH or count > MAX_VALUES:
-            raise UserError(
-                f"its header is past the limits of {MAX_DEPTH} levels and {MAX_VALUES:,} values, "
-                "counting those that aliases stand for."
-            )
+    with about("its header"):
+        check_limits(text, _LOADER)
 
 
 def with_header(stored: Stored, text: str) -> Stored:

@@ -6,7 +6,6 @@ ECSV and IPAC tables are read a chunk of rows at a time, each under a copy of th
 import re
 import warnings
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,13 +42,10 @@ def open_table(path: Path, options: Options) -> Stored:
     if re.search(rb"subtype: .{0,40}(json|null)", found[0]) or "".join(first).count('"') % 2:
         return _parsed(_lines(read_whole(path)), kind)
 
-    def rows(request: Request) -> Blocks:
-        lots = chunks(path, found.end())
-        for _, data in chain([next(lots, (0, b""))], lots):
-            yield from _rows(header, data, kind).blocks(Request(request.positions))
-
     def blocks(request: Request) -> Blocks:
-        return trimmed(rows(request), request.start, request.stop)
+        parsed = (_rows(header, data, kind) for _, data in chunks(path, found.end()))
+        read = (next(rows.blocks(Request(request.positions))) for rows in parsed)
+        return trimmed(read, request.start, request.stop)
 
     return replace(_parsed(header + first, kind), rows=None, blocks=blocks)
 

@@ -12,8 +12,7 @@ from pyarrow import csv
 from annzplus.errors import UserError
 from annzplus.io import streams
 from annzplus.io.cells import NULLS
-from annzplus.io.layout import Layout
-from annzplus.io.lines import is_comment, lines_of, split
+from annzplus.io.layout import Layout, is_comment, lines_of, split
 
 _TOTAL = re.compile(rb'(?i)\n("?((?:grand )?totals?|sum|mean|average):?"?[,;\t ].*)\s*\Z')
 _QUOTE = 'Write a lone quote as """"'

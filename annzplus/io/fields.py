@@ -16,18 +16,14 @@ _RECORDS = ("pandas", "ARROW:", "IVOA.", "org.apache.", "table_meta_yaml", "tabl
 
 
 class MissingColumn(UserError):
-    """A column that is not there. Whoever knows the config key can name it with `message`."""
+    """A column that is not there. Whoever knows the config key can say more."""
 
     def __init__(self, where: str, name: str, advice: str) -> None:
-        self.where, self.name, self.advice = where, name, advice
-        super().__init__(self.message())
+        self.name, self.advice = name, advice
+        super().__init__(where, name, advice)
 
-    def message(self, key: str = "") -> str:
-        key = f" ({key})" if key else ""
-        return f"{self.where} has no column {self.name!r}{key}.{self.advice}"
-
-    def __reduce__(self) -> tuple[type, tuple[str, str, str]]:
-        return MissingColumn, (self.where, self.name, self.advice)
+    def __str__(self) -> str:
+        return "{} has no column {!r}.{}".format(*self.args)
 
 
 def locate(wanted: Iterable[str], names: Sequence[str], where: str = "the table") -> list[int]:
@@ -126,8 +122,7 @@ def header_of(schema: pa.Schema) -> dict[str, str]:
 class Widened(UserError):
     """Rows already read were of too narrow a type. Reading again with `types` gets past this."""
 
-    def __init__(self, kinds: dict[str, pa.DataType], where: str = "") -> None:
-        self.kinds = kinds
+    def __init__(self, where: str, kinds: dict[str, pa.DataType]) -> None:
         names = {kind: name for name, kind in KINDS.items()}
         self.types = {column: names[kind] for column, kind in kinds.items()}
         listed = ", ".join(f"{column!r}: {name}" for column, name in self.types.items())

@@ -51,9 +51,7 @@ def naming_file(path: Path) -> Iterator[None]:
     """Name the file in whatever goes wrong with it."""
     try:
         yield
-    except Widened as error:
-        raise Widened(error.kinds, str(path)) from None
-    except (MissingColumn, ImportError, MemoryError):
+    except (MissingColumn, Widened, ImportError, MemoryError):
         raise
     except UserError as error:
         raise UserError(f"{path}: {error}") from None

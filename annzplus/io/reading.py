@@ -119,7 +119,7 @@ def gather(
 
 
 class _Again(Exception):
-    pass
+    """A later file has a wider type than the blocks already given."""
 
 
 def _check_units(schema: pa.Schema, file: Path, first: dict[str, tuple[str, Path]]) -> None:

@@ -65,13 +65,12 @@ def extended(stored: Stored, name: str, make: Callable[[Array], Any]) -> Stored:
     return replace(stored, fields=[*stored.fields, field(name)], blocks=blocks)
 
 
-def records_for(
-    schema: pa.Schema, header: Mapping[str, str], longest: Mapping[str, int]
-) -> dict[str, str]:
+def records_for(schema: pa.Schema, longest: Mapping[str, int]) -> dict[str, str]:
     """The metadata that shows a table's header, units and descriptions to astropy and TOPCAT.
 
     `longest` has the length of each text column's longest value, which astropy needs.
     """
+    header = header_of(schema)
     records = {f"table::len::{name}": str(length) for name, length in longest.items()}
     if not header and not any(map(notes_of, schema)):
         return records

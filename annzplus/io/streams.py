@@ -131,10 +131,11 @@ def line_start(path: Path, offset: int) -> int:
 def chunks(
     path: Path, start: int, stop: int | None = None, size: int = 0
 ) -> Iterator[tuple[int, bytes]]:
-    """Whole lines, some megabytes at a time, each lot with its offset."""
+    """Whole lines, some megabytes at a time, in at least one lot, each with its offset."""
     size = size or CHUNK_BYTES
     with opened(path) as stream:
-        offset, rest = stream.skip_to(start), b""
+        offset = first = stream.skip_to(start)
+        rest = b""
         while True:
             left = size + _PEEK if stop is None else max(stop - stream.tell(), 0)
             last = left < size + _PEEK
@@ -142,7 +143,7 @@ def chunks(
             data = rest + fresh
             check_lines(data)
             end = len(data) if last or len(fresh) < size else _last_line_end(data)
-            if end:
+            if end or (not fresh and offset == first):
                 yield offset, data[:end]
             if not fresh:
                 return

@@ -1,6 +1,5 @@
 """CSV, TSV, whitespace and SExtractor tables, parsed by Arrow a chunk of lines at a time."""
 
-from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +9,7 @@ from annzplus.io import cells, layout, streams
 from annzplus.io.cells import check_digits
 from annzplus.io.chunk import Chunk, Kinds
 from annzplus.io.fields import KINDS, Widened, wider
-from annzplus.io.lines import lines_of
+from annzplus.io.layout import lines_of
 from annzplus.io.stored import Blocks, Options, Request, Stored, regrouped, trimmed
 
 HEAD_BYTES = 65_536
@@ -58,20 +57,20 @@ def _blocks(path: Path, found: layout.Layout, first: int, request: Request) -> B
     ids = {*request.ids, *(at for at in request.positions if names[at].casefold() == "id")}
     kinds = {at: KINDS[name] for at, name in request.types.items()}
     if unknown := {at: pa.string() for at in request.positions if at not in kinds}:
-        _, data = next(streams.chunks(path, first, size=TYPING_BYTES), (0, b""))
+        _, data = next(streams.chunks(path, first, size=TYPING_BYTES))
         for at, text in Chunk(path, found, first, data).columns(unknown).items():
             column = cells.narrowest(text, found.decimal_comma, at in ids)
             # A column that begins empty may hold IDs, which must not pass through a float.
             blank = column.null_count == len(column) and 2 * len(data) > TYPING_BYTES
             kinds[at] = pa.int64() if blank else column.type
     chunks = (Chunk(path, found, *lines) for lines in streams.chunks(path, start, stop))
-    for chunk in chain([next(chunks, Chunk(path, found, start, b""))], chunks):
+    for chunk in chunks:
         columns, widened = _typed(chunk, kinds, ids, request)
         if widened:
             # Read on to the end, so that one more try has the right type for every column.
             for later in chunks:
                 widened |= _typed(later, kinds | widened, ids, request)[1]
-            raise Widened({names[at]: kind for at, kind in widened.items()})
+            raise Widened(str(path), {names[at]: kind for at, kind in widened.items()})
         for at in set(request.ids) & set(columns) if chunk.offset == first else ():
             check_digits(columns[at], names[at])
         yield [columns[position] for position in request.positions]

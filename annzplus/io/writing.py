@@ -17,32 +17,26 @@ from annzplus.io.cells import defused
 from annzplus.io.fields import header_of, is_text
 from annzplus.io.schemas import records_for
 
-Metadata = Mapping[str, str]
-
 
 def write(
-    blocks: pa.Table | Iterable[pa.Table], path: str | Path, metadata: Metadata | None = None
-) -> int:
-    """Write a table, or at least one block of one, and give the count of rows.
+    blocks: pa.Table | Iterable[pa.Table],
+    path: str | Path,
+    metadata: Mapping[str, str] | None = None,
+) -> None:
+    """Write a table, or at least one block of one.
 
     The suffix sets the format. A Parquet or FITS file gets the first block's units and
     descriptions, and a header with the texts in its schema's metadata and in `metadata`.
     """
-    path, rows = user_path(path), 0
-    writer = writer_for(path)
-
-    def counted() -> Iterator[pa.Table]:
-        nonlocal rows
-        for block in [blocks] if isinstance(blocks, pa.Table) else blocks:
-            rows += block.num_rows
-            yield block
-
+    writer = writer_for(path := user_path(path))
+    rest = iter([blocks] if isinstance(blocks, pa.Table) else blocks)
     with atomic_write(path) as temporary:
-        writer(counted(), temporary, metadata or {})
-    return rows
+        first = next(rest)
+        header = header_of(first.schema) | dict(metadata or {})
+        writer(first.replace_schema_metadata(header), rest, temporary)
 
 
-def writer_for(path: Path) -> Callable[[Iterator[pa.Table], Path, Metadata], None]:
+def writer_for(path: Path) -> Callable[[pa.Table, Iterator[pa.Table], Path], None]:
     """Refuse an unknown suffix, which is best done before any work."""
     if path.suffix.lower() not in _WRITERS:
         raise UserError(f"{path}: the name of an output must end in .parquet, .fits or .csv.")
@@ -50,9 +44,7 @@ def writer_for(path: Path) -> Callable[[Iterator[pa.Table], Path, Metadata], Non
 
 
 @contextmanager
-def parquet_sink(
-    path: Path, metadata: Metadata | None = None, compression: str = "snappy"
-) -> Iterator[Callable[[pa.Table], None]]:
+def parquet_sink(path: Path, compression: str = "snappy") -> Iterator[Callable[[pa.Table], None]]:
     """Give a function that appends a block to a Parquet file. The first one sets the schema."""
     with ExitStack() as stack:
         opened: list[tuple[pq.ParquetWriter, pa.Schema]] = []
@@ -85,34 +77,31 @@ def parquet_sink(
         yield append
         # The schema is stored last, because astropy wants the length of the longest text in it.
         for writer, schema in opened:
-            records = records_for(schema, header_of(schema) | dict(metadata or {}), longest)
+            records = records_for(schema, longest)
             stored = base64.b64encode(schema.with_metadata(records).serialize())
             writer.add_key_value_metadata({**records, "ARROW:schema": stored})
 
 
-def _parquet(blocks: Iterator[pa.Table], path: Path, metadata: Metadata) -> None:
-    with parquet_sink(path, metadata) as append:
-        for block in blocks:
+def _parquet(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
+    with parquet_sink(path) as append:
+        for block in chain([first], rest):
             append(block)
 
 
-def _fits(blocks: Iterator[pa.Table], path: Path, metadata: Metadata) -> None:
+def _fits(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
     from annzplus.io.fits_writer import write_table  # which loads astropy, as a shard must not
 
-    first = next(blocks)
-    write_table(chain([first], blocks), path, header_of(first.schema) | dict(metadata))
+    write_table(chain([first], rest), path, header_of(first.schema))
 
 
-def _csv(blocks: Iterator[pa.Table], path: Path, metadata: Metadata) -> None:
+def _csv(first: pa.Table, rest: Iterator[pa.Table], path: Path) -> None:
     def safe(block: pa.Table) -> pa.Table:
         columns = [defused(column) if is_text(column.type) else column for column in block.columns]
         return pa.Table.from_arrays(columns, defused(pa.array(block.column_names)).to_pylist())
 
-    safe_blocks = map(safe, blocks)
-    first = next(safe_blocks)
-    with csv.CSVWriter(str(path), first.schema) as writer:
-        for block in chain([first], safe_blocks):
-            writer.write_table(block)
+    with csv.CSVWriter(str(path), safe(first[:0]).schema) as writer:
+        for block in chain([first], rest):
+            writer.write_table(safe(block))
 
 
 _WRITERS = {".parquet": _parquet, ".pq": _parquet, ".fits": _fits, ".fit": _fits, ".csv": _csv}

@@ -30,7 +30,7 @@ TABLE = pa.table(
 @pytest.mark.parametrize("rows", [0, 3])
 def test_round_trip(tmp_path, suffix, rows):
     path = tmp_path / f"a{suffix}"
-    assert write([TABLE[:0], TABLE[: min(rows, 1)], TABLE[1:rows]], path) == rows
+    write([TABLE[:0], TABLE[: min(rows, 1)], TABLE[1:rows]], path)
     found, expected = read(path).to_pydict(), TABLE[:rows].to_pydict()
     if suffix == ".fits" and rows:
         assert np.isnan(found["z"].pop())
