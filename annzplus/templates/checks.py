@@ -101,7 +101,7 @@ def without_failures(
 def _tolerant(templates: Templates) -> Templates:
     variance = templates.parameters.variance.copy()
     variance[len(templates.floor) : -1] = 2 * np.log(TOLERANCE / FLOOR)
-    return replace(templates, parameters=templates.parameters._replace(variance=variance))
+    return templates.adjusted(variance=variance)
 
 
 def _refuse_mistakes(

@@ -103,9 +103,7 @@ def fit_templates(
     rows, each = sampled(known, MOST, totals, rng)
     some, has_label = fluxes.take(rows), labelled[rows]
     screening = screen(templates, some, modelled, check, rng)
-    templates = replace(
-        templates, parameters=templates.parameters._replace(zero_point=screening.zero_point)
-    )
+    templates = templates.adjusted(zero_point=screening.zero_point)
     as_gaps = prepare(np.where(own[0] == 0, np.nan, own[0]), own[1], wavelength, weight).take(rows)
     some = without_failures(templates, some, as_gaps, rng).only(screening.usable)
     templates, covariance = learn(templates, some, known[rows], totals, rng)

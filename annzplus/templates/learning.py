@@ -5,7 +5,6 @@ its log likelihood, and those give a scoring step (Berndt et al. 1974) for all p
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -40,9 +39,7 @@ def learn(
     for step in FIRST_STEPS:
         rows, _ = sampled(known, ROWS * 2 // 3, totals, rng)
         change = _zero_point_step(templates, fluxes.take(rows), known[rows], start, spreads, rng)
-        zero_point = templates.parameters.zero_point + step * change
-        parameters = templates.parameters._replace(zero_point=zero_point)
-        templates = replace(templates, parameters=parameters)
+        templates = templates.adjusted(zero_point=templates.parameters.zero_point + step * change)
     for number, step in enumerate(STEPS):
         rows, stands_for = sampled(known, ROWS, totals, rng)
         some, side = fluxes.take(rows), np.isfinite(known[rows]).astype(int)
@@ -99,7 +96,7 @@ def _zero_point_step(
     rng: np.random.Generator,
 ) -> Array:
     model = templates.draw(fluxes, known, FIRST_DRAWS, rng).informed
-    halves = [_misfit(templates, fluxes, model[:, half::2]).pull.mean(axis=1) for half in (0, 1)]
+    halves = [_misfit(templates, fluxes, model[:, half::2])[0].mean(axis=1) for half in (0, 1)]
     mean = (halves[0] + halves[1]).sum(axis=0) / 2
     first, second = (half - mean / (len(known) + 20) for half in halves)
     # Dust mimics a tilt of the zero points, so the little that a galaxy says of it would drown in
@@ -112,18 +109,11 @@ def _zero_point_step(
     return np.asarray(vectors @ (gradient / values.clip(4 * len(known))).clip(-0.15, 0.15))
 
 
-class _Misfit(NamedTuple):
+def _misfit(templates: Templates, fluxes: Fluxes, model: Array) -> tuple[Array, Array]:
     """(rows, draws, bands) derivatives of a model's log likelihood.
 
-    pull:   by ln of its flux.
-    excess: by ln of the variance, doubled.
+    The first is by ln of its flux, and the second by ln of the variance, doubled.
     """
-
-    pull: Array
-    excess: Array
-
-
-def _misfit(templates: Templates, fluxes: Fluxes, model: Array) -> _Misfit:
     fitted, precision = templates.fitted(fluxes, model), templates.precision(fluxes)[:, None]
     residual = fluxes.flux[:, None] - fitted
     chi2 = precision * residual**2
@@ -132,7 +122,7 @@ def _misfit(templates: Templates, fluxes: Fluxes, model: Array) -> _Misfit:
     # The amplitude absorbs a part of each band's variance.
     leverage = precision * fitted**2
     excess = trust * chi2 + leverage / leverage.sum(axis=2, keepdims=True) - 1
-    return _Misfit(trust * precision * residual * fitted, excess)
+    return trust * precision * residual * fitted, excess
 
 
 def _scores(templates: Templates, fluxes: Fluxes, model: Array, weight: Array) -> Array:

@@ -48,14 +48,14 @@ def draw_models(
     power = (1 - FREEDOM - (precision > 0).sum(axis=1, keepdims=True)).astype(np.float32) / 2
     picked = np.empty((2, len(flux), draws), np.intp)
     evidence = np.empty(len(flux))
-    buffers = np.empty((2, ROWS_AT_ONCE, models.shape[1]), np.float32)
+    buffers = np.empty((3, ROWS_AT_ONCE, models.shape[1]), np.float32)
     for start in range(0, len(flux), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
-        value, norm = buffers[:, : len(flux[rows])]
+        value, norm, positive = buffers[:, : len(flux[rows])]
         # With the best amplitude, chi² = f·f - (f·m)² / m·m.
         np.matmul(weighted[rows], models, out=value)
         np.matmul(precision[rows], squares, out=norm)
-        value *= value.clip(0, np.inf)
+        value *= value.clip(0, np.inf, out=positive)
         value /= norm
         np.subtract(total[rows], value, out=value)
         np.log(value.clip(FREEDOM, np.inf, out=value), out=value)
@@ -69,8 +69,8 @@ def draw_models(
         evidence[rows] = np.log(mass.sum(axis=1)) + (power[rows] * (best - np.log(FREEDOM)))[:, 0]
         picked[:, rows] = _pick(posterior, mass, draws, rng)
         if np.isfinite(known[rows]).any():
-            offset = np.nan_to_num((known[rows, None] - centre) / width, nan=10)
-            match = np.exp(-0.5 * np.square(offset).clip(0, 100)) / (2.507 * width)
+            offset = (known[rows, None] - centre) / width
+            match = np.exp(-0.5 * np.fmin(np.square(offset), 100)) / (2.507 * width)
             picked[1, rows] = _pick(posterior, mass * (match + MISMATCHED), draws, rng)
     return Draws(picked[0], picked[1], evidence)
 

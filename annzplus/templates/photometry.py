@@ -5,11 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annzplus.arrays import Array
-
-# The AB magnitude of one microjansky.
-MICROJANSKY = 23.9
-# Magnitudes for each natural logarithm of flux.
-POGSON = 2.5 / np.log(10)
+from annzplus.catalogue.units import MICROJANSKY
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """How likely each model is for a galaxy of a given brightness."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from annzplus.arrays import Array
+from annzplus.catalogue.units import MICROJANSKY
 from annzplus.templates import cosmology
 from annzplus.templates.likelihood import RUN
 from annzplus.templates.models import GROUP, REDSHIFTS, Models
-from annzplus.templates.photometry import MICROJANSKY
 from annzplus.templates.population import LOG_MASSES, log_mass_function
 
 # A model stands for galaxies within about this many dex of its own mass.
@@ -35,7 +36,7 @@ class Candidates:
     model: Array
     weight: Array
 
-    @property
+    @cached_property
     def slice(self) -> Array:
         return np.asarray(self.model // (GROUP * SLICE))
 

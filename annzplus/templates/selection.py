@@ -63,7 +63,7 @@ def fit_selection(
     for _ in range(3):
         tree = _Tree(points, sides * weight.ravel(), blind, sides * even.ravel())
         edge = np.full(points.shape[1], np.inf)
-        low, high, counts = map(np.array, zip(*tree.boxes(rows >= 0, -edge, edge), strict=True))
+        low, high, counts = map(np.array, zip(*tree.boxes(-edge, edge), strict=True))
         selection = Selection(low, high, counts[:, 1] * stands_for[1] / (counts @ stands_for))
         if np.isinf(high[:, 0]).all():
             break
@@ -80,23 +80,23 @@ class _Tree:
     blind: Array
     blind_counts: Array
 
-    def boxes(
-        self, inside: Array, low: Array, high: Array, depth: int = 0
-    ) -> list[tuple[Array, Array, Array]]:
-        total = self.counts[:, inside].sum(axis=1)
+    def take(self, rows: Array) -> "_Tree":
+        counts, blind_counts = self.counts[:, rows], self.blind_counts[:, rows]
+        return _Tree(self.points[rows], counts, self.blind[rows], blind_counts)
+
+    def boxes(self, low: Array, high: Array, depth: int = 0) -> list[tuple[Array, Array, Array]]:
+        total = self.counts.sum(axis=1)
         if depth < DEPTH and total.all():
-            gain, cut, axis = max((*self._split(inside, axis), axis) for axis in range(len(low)))
+            gain, cut, axis = max((*self._split(axis), axis) for axis in range(len(low)))
             if gain > EVIDENCE:
                 along, below = np.arange(len(low)) == axis, self.points[:, axis] <= cut
-                first = self.boxes(inside & below, low, np.where(along, cut, high), depth + 1)
-                return first + self.boxes(
-                    inside & ~below, np.where(along, cut, low), high, depth + 1
-                )
+                first = self.take(below).boxes(low, np.where(along, cut, high), depth + 1)
+                return first + self.take(~below).boxes(np.where(along, cut, low), high, depth + 1)
         return [(low, high, total)]
 
-    def _split(self, inside: Array, axis: int) -> tuple[float, float]:
+    def _split(self, axis: int) -> tuple[float, float]:
         """The gain in log likelihood of the best cut along an axis, and where it is."""
-        values, counts = self.points[inside, axis], self.counts[:, inside]
+        values, counts = self.points[:, axis], self.counts
         # Cuts lie on labelled galaxies, so that the first and the last of them can be edges.
         known = np.quantile(values[counts[1] > 0], np.linspace(0, 1, CUTS), method="nearest")
         cuts = np.unique(np.append(known, np.nextafter(known[0], -np.inf)))
@@ -104,7 +104,7 @@ class _Tree:
         if axis == 0:
             # Templates that misplace some kind of galaxy misplace the labelled ones as well. Only
             # a difference that remains when the labels are hidden is due to their selection.
-            blind, _ = _gains(self.blind[inside], self.blind_counts[:, inside], cuts)
+            blind, _ = _gains(self.blind, self.blind_counts, cuts)
             gain *= (contrast > CONTRAST) & (blind > EVIDENCE)
         return float(gain.max()), float(cuts[gain.argmax()])
 

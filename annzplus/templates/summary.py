@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.catalogue.fluxes import POGSON
 from annzplus.templates import models
 from annzplus.templates.filters import Curve
 from annzplus.templates.library import interpolation, library
-from annzplus.templates.photometry import POGSON, Fluxes
+from annzplus.templates.photometry import Fluxes
 from annzplus.templates.selection import Selection
 from annzplus.templates.templates import KNOTS, Templates
 

@@ -65,6 +65,9 @@ class Templates:
         """The models' fractional error in each band."""
         return np.asarray(FLOOR * np.exp(self.parameters.variance[self.knots.shape[1] : -1] / 2))
 
+    def adjusted(self, **parameters: Array) -> "Templates":
+        return replace(self, parameters=self.parameters._replace(**parameters))
+
     def flux(self, model: Array) -> Array:
         """The (..., bands) corrected fluxes of the models."""
         table = (self.knots @ self.parameters.spectrum.T).astype(np.float32)
