@@ -173,6 +173,12 @@ def improvement(ours: Array, theirs: Array) -> Interval:
         return interval(np.where(ours == theirs, 0, 100 * (1 - ours / theirs)))
 
 
+def mean_improvement(ours: Array, theirs: Array) -> Interval:
+    """The paired improvement in the mean of a score, on the rows that have both."""
+    rows = np.isfinite(ours + theirs)
+    return improvement(means(ours[rows]), means(theirs[rows])) if rows.any() else UNKNOWN
+
+
 def improvements(ours: Array, theirs: Array, z_spec: Array) -> dict[str, Interval]:
     """The paired improvement in each point metric but the bias, on the rows that both estimate."""
     ours, theirs, z_spec = np.array([ours, theirs, z_spec], float)

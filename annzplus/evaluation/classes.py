@@ -29,7 +29,7 @@ def log_losses(probability: Array, truth: Array) -> Array:
 
 
 def class_intervals(
-    probability: Array, truth: Array, names: Sequence[object]
+    probability: Array, truth: Array, names: Sequence[object] = ()
 ) -> dict[str, Interval]:
     """The log loss, and in per cent the misclassified and each class's purity and completeness."""
     chosen = probability.argmax(axis=0)

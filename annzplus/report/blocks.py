@@ -3,9 +3,9 @@
 In titles, captions, labels and prose, though never in a table's cells, `σ_{68}` is a subscript.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from matplotlib.axes import Axes
 
@@ -13,6 +13,7 @@ from annzplus.evaluation.bootstrap import Interval
 
 Cell = str | int | float | Interval | None
 Panel = Callable[[Axes], object]
+P = ParamSpec("P")
 
 
 class Column(NamedTuple):
@@ -28,6 +29,7 @@ class Column(NamedTuple):
     gain: bool = False
 
 
+Row = dict[Column, Cell]
 METRICS = {
     column.name: column
     for column in (
@@ -58,23 +60,22 @@ class Text:
 
 @dataclass(frozen=True)
 class Warn:
-    """A warning, which goes to the top of the page: under the summary of `sample`, if given."""
+    """A warning, which goes to the top of the page: under its section's sample, if any."""
 
     text: str
-    sample: str | None = None
 
 
 @dataclass(frozen=True)
 class Table:
     """A sortable table, also written as tables/<name>.csv and .tex.
 
-    It may start folded. With `most`, only the CSV file holds the rows past that many.
+    Every row has the same columns. The table may start folded. With `most`, only the CSV file holds
+    the rows past that many.
     """
 
     name: str
     caption: str
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Row]
     folded: bool = False
     most: int | None = None
 
@@ -95,12 +96,20 @@ class Figure:
     margin: float = 0.8
 
 
+def panel(
+    draw: Callable[Concatenate[Axes, P], object], /, *args: P.args, **kwargs: P.kwargs
+) -> Panel:
+    """A figure's function with all its arguments but the axes."""
+    return lambda ax: draw(ax, *args, **kwargs)
+
+
 @dataclass(frozen=True)
 class Section:
     """A heading and what stands under it. One with nothing to show is left out."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Iterable["Block"]
+    sample: str | None = None
 
 
 Block = Text | Warn | Table | Figure | Section

@@ -2,8 +2,7 @@
 
 import base64
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,13 +19,7 @@ from annzplus.report.results import Run
 from annzplus.report.sections import across, definitions, sample, shift, summary, tomography
 
 # What follows the summary, in order.
-SECTIONS: list[Callable[[Run], Iterable[Section]]] = [
-    sample.sections,
-    shift.sections,
-    tomography.sections,
-    across.sections,
-    definitions.sections,
-]
+PARTS = (sample, shift, tomography, across, definitions)
 # Lists what the last report wrote, so that the next removes those files and none of the user's.
 LEDGER = ".report-files"
 
@@ -79,22 +72,19 @@ class Exports:
         write_text(ledger, "".join(f"{name}\n" for name in self.written))
 
 
-def _walk(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        if isinstance(block, Section):
-            yield from _walk(block.blocks)
-
-
-def _pruned(blocks: Iterable[Block]) -> list[Block]:
-    """The blocks that have something to show in place."""
+def _gathered(
+    blocks: Iterable[Block], warnings: dict[str | None, list[str]], sample: str | None = None
+) -> list[Block]:
+    """The blocks that have something to show in place. The warnings go to their sample's list."""
     kept: list[Block] = []
     for block in blocks:
         match block:
-            case Section(title, inner):
-                if shown := _pruned(inner):
+            case Section(title, inner, own):
+                if shown := _gathered(inner, warnings, own or sample):
                     kept.append(Section(title, shown))
-            case Warn() | Table(rows=[]) | Figure(panels=[]):
+            case Warn(text):
+                warnings.setdefault(sample, []).append(text)
+            case Table(rows=[]) | Figure(panels=[]):
                 pass
             case _:
                 kept.append(block)
@@ -114,11 +104,8 @@ def _verdict(cell: Cell) -> str:
 
 def write_report(run: Run, page: Path) -> None:
     """Write the page, and `figures/` and `tables/` beside it."""
-    sections = [section for make in SECTIONS for section in make(run)]
-    warnings = defaultdict(list)
-    for block in _walk(sections):
-        if isinstance(block, Warn):
-            warnings[block.sample].append(block.text)
+    warnings: dict[str | None, list[str]] = {}
+    sections = _gathered((one for part in PARTS for one in part.sections(run)), warnings)
     environment = Environment(
         loader=PackageLoader("annzplus.report"),
         autoescape=True,
@@ -141,7 +128,7 @@ def write_report(run: Run, page: Path) -> None:
     html = environment.get_template("page.html").render(
         summaries=summaries,
         warnings=[text for texts in warnings.values() for text in texts],
-        sections=_pruned(sections),
+        sections=sections,
         exports=exports,
         metrics=METRICS,
         version=annzplus.__version__,

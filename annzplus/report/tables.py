@@ -58,11 +58,9 @@ def shown(cell: Cell, column: Column) -> tuple[str, str, str]:
     if isinstance(cell, Interval) and not math.isnan(cell.value):
         value, low, high = (number(one, column.format) for one in cell)
         return value, low, high
-    return (
-        number(math.nan if cell is None or isinstance(cell, Interval) else cell, column.format),
-        "",
-        "",
-    )
+    if cell is None or isinstance(cell, Interval):
+        return NONE, "", ""
+    return number(cell, column.format), "", ""
 
 
 def _field(cell: Cell) -> Cell:
@@ -82,8 +80,8 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
 def to_csv(table: Table) -> str:
     """The table as CSV. A column of intervals becomes `name`, `name_low` and `name_high`."""
     columns: list[Sequence[Cell]] = []
-    for index, column in enumerate(table.columns):
-        cells = [row[index] for row in table.rows]
+    for column in table.rows[0]:
+        cells = [row[column] for row in table.rows]
         if any(isinstance(cell, Interval) for cell in cells):
             names = column.name, f"{column.name}_low", f"{column.name}_high"
             spread = (
@@ -101,18 +99,18 @@ def _latex_label(label: str) -> str:
     return "".join(parts)
 
 
-def _latex_cell(cell: Cell, column: Column) -> str:
+def _latex_cell(column: Column, cell: Cell) -> str:
     value, low, high = (text.translate(LATEX) for text in shown(cell, column))
     return rf"{value} {{\scriptsize({low}, {high})}}" if low else value
 
 
 def to_latex(table: Table) -> str:
     """The table as a `tabular` that needs no package, with its caption in a comment."""
-    aligns = "".join("l" if text else "r" for text in textual(table))
-    heading = " & ".join(_latex_label(column.heading) for column in table.columns)
+    text = textual(table)
+    aligns = "".join("l" if column in text else "r" for column in table.rows[0])
+    heading = " & ".join(_latex_label(column.heading) for column in table.rows[0])
     rows = [
-        " & ".join(map(_latex_cell, row, table.columns)) + r" \\"
-        for row in table.rows[: table.most]
+        " & ".join(map(_latex_cell, row, row.values())) + r" \\" for row in table.rows[: table.most]
     ]
     lines = [
         f"% {' '.join(_latex_label(table.caption).split())}",
@@ -124,15 +122,11 @@ def to_latex(table: Table) -> str:
 
 def without_empty_columns(table: Table) -> Table:
     """The table as the page shows it, without columns such as the gains of a lone model."""
-    kept = [
-        index
-        for index, column in enumerate(table.columns)
-        if any(shown(row[index], column)[0] != NONE for row in table.rows[: table.most])
-    ]
-    rows = [[row[index] for index in kept] for row in table.rows]
-    return replace(table, columns=[table.columns[index] for index in kept], rows=rows)
+    visible = table.rows[: table.most]
+    kept = [key for key in visible[0] if any(shown(row[key], key)[0] != NONE for row in visible)]
+    return replace(table, rows=[{column: row[column] for column in kept} for row in table.rows])
 
 
-def textual(table: Table) -> list[bool]:
-    """Whether each column holds text, not numbers."""
-    return [any(isinstance(cell, str) for cell in cells) for cells in zip(*table.rows, strict=True)]
+def textual(table: Table) -> set[Column]:
+    """The columns that hold text, not numbers."""
+    return {column for row in table.rows for column, cell in row.items() if isinstance(cell, str)}

@@ -10,12 +10,9 @@ from annzplus.report.page import Exports
 from annzplus.report.sections.common import difference, listing
 from annzplus.report.tables import csv_text, number, shown, to_csv, to_latex, without_empty_columns
 
-TABLE = Table(
-    "t",
-    "Two\nlines",
-    [Column("name", "Name"), METRICS["sigma_68"], Column("rows", "Rows")],
-    [["[a_b] & \\input{x}", Interval(0.01234567, -0.001, 0.02), 1200], ["c", UNKNOWN, None]],
-)
+COLUMNS = [Column("name", "Name"), METRICS["sigma_68"], Column("rows", "Rows")]
+CELLS = [["[a_b] & \\input{x}", Interval(0.01234567, -0.001, 0.02), 1200], ["c", UNKNOWN, None]]
+TABLE = Table("t", "Two\nlines", [dict(zip(COLUMNS, row, strict=True)) for row in CELLS])
 
 
 def test_csv_has_full_numbers_and_a_column_for_each_end_of_an_interval():
@@ -57,13 +54,13 @@ def test_an_id_keeps_every_digit():
 
 def test_the_page_drops_only_columns_with_nothing_in_them():
     assert without_empty_columns(TABLE) == TABLE
-    lone = without_empty_columns(Table("t", "", TABLE.columns, TABLE.rows[1:]))
-    assert (lone.columns, lone.rows) == (TABLE.columns[:1], [["c"]])
+    lone = without_empty_columns(Table("t", "", TABLE.rows[1:]))
+    assert lone.rows == [{COLUMNS[0]: "c"}]
 
 
 def test_exports_with_like_or_unsafe_names_get_files_of_their_own(tmp_path):
     exports = Exports(tmp_path)
     for name in ("a b", "A_b", "../a", "é" * 300):
-        exports.table(Table(name, "", TABLE.columns, TABLE.rows))
+        exports.table(Table(name, "", TABLE.rows))
     stems = sorted(path.stem for path in tmp_path.glob("tables/*.csv"))
     assert stems == ["A_b-2", "_a", "a_b", "é" * 100]

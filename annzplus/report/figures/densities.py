@@ -6,9 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from annzplus.arrays import Array
-from annzplus.report.style import PALE, guide, name_axes, series, steps
+from annzplus.report.style import COLOURS, PALE, guide, name_axes, series, steps
 
 PIT_BARS = 20
+# The tails of n(z) are shown down to this share of the highest peak.
+FAINTEST = 1e-3
 
 
 def pit_histogram(ax: Axes, pits: Mapping[str, Array]) -> None:
@@ -56,3 +58,23 @@ def galaxy_densities(
     # A needle from one model must not flatten the rest.
     ax.set_ylim(0, 1.05 * min(max(heights), 3 * heights[0]) if heights else 1)
     name_axes(ax, "Redshift", "p(z)", title)
+
+
+def all_bins(ax: Axes, z: Array, nz: Array, error: Array, tails: bool) -> None:
+    """The (bins, len(z)) curves in bands of one sigma. `tails` makes the scale logarithmic."""
+    floor = FAINTEST * nz.max()
+    shown = slice(np.flatnonzero((nz > floor * (1 if tails else 10)).any(axis=0))[-1] + 2)
+    z, filled = z[shown], np.flatnonzero(nz.any(axis=1)).tolist()
+    for index in filled:
+        curve, band = nz[index, shown], error[index, shown]
+        look = series(index, f"bin {index}" if len(filled) <= 2 * len(COLOURS) else None)
+        ax.fill_between(z, curve - band, curve + band, color=look["color"], alpha=0.25, linewidth=0)
+        look.update(marker="", linewidth=1.0)
+        ax.plot(z, curve, **look)
+    if tails:
+        ax.set_yscale("log")
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.minorticks_off()
+    ax.set_xlim(0, z[-1])
+    ax.set_ylim(floor if tails else 0, 1.05 * np.fmax(nz, nz + error).max())
+    name_axes(ax, "z", "n(z)", "The tails" if tails else "All bins")

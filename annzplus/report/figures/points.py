@@ -79,6 +79,12 @@ def photoz_against_specz(ax: Axes, z_phot: ArrayLike, z_spec: ArrayLike, title: 
     name_axes(ax, "z_{spec}", "z_{phot}", title)
 
 
+def output_against_truth(ax: Axes, estimate: Array, truth: Array, name: str, title: str) -> None:
+    """A further output against its true value."""
+    estimate_against_truth(ax, estimate, truth)
+    name_axes(ax, f"True {name}", f"Estimated {name}", title)
+
+
 def metric_in_bins(ax: Axes, bins: Mapping[str, Sequence[Bin]], metric: str, along: str) -> None:
     """A metric and its interval along a quantity, from `point_bins` or `density_bins`."""
     for index, (name, found) in enumerate(bins.items()):

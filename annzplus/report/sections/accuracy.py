@@ -1,35 +1,30 @@
 """Point estimates against the truth, along redshift and magnitude, and their stated errors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from annzplus.arrays import Array
 from annzplus.evaluation.binned import Bin
 from annzplus.evaluation.metrics import output_coverage, output_errors
 from annzplus.evaluation.point import error_factor
 from annzplus.model.estimates import output_columns
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Panel, Table
+from annzplus.report.blocks import Block, Column, Figure, Panel, Row, Table, panel
 from annzplus.report.figures import points
 from annzplus.report.results import SampleResults
-from annzplus.report.sections.common import MODEL, ROWS
-from annzplus.report.style import name_axes
+from annzplus.report.sections.common import MODEL, ROWS, metric_cells
 from annzplus.report.tables import SUBSCRIPT
 
 SQUARE = (2.6, 2.6)
 ERRORS = {"z_err": "total", "z_err_noise": "photometric noise", "z_err_network": "members' spread"}
+WITHIN_ERROR = Column("coverage_68", "Within the stated error (%)", ".1f")
 
 
 def scatter_figure(
     name: str, caption: str, estimates: Mapping[str, Array], z_spec: Array
 ) -> Figure:
     """A panel of z_phot against z_spec for each named set of estimates."""
-    panels = [
-        partial(points.photoz_against_specz, z_phot=z_phot, z_spec=z_spec, title=title)
-        for title, z_phot in estimates.items()
-    ]
+    panels = [panel(points.photoz_against_specz, z, z_spec, key) for key, z in estimates.items()]
     caption += " Dashed lines are the outlier limits. Estimates off the scale lie on its edge."
     return Figure(name, caption, panels, 2 if len(panels) == 4 else 3, SQUARE)
 
@@ -45,22 +40,26 @@ def binned(
     # A lone bin would only repeat the overall scores.
     bins = {along: found for along, found in bins.items() if max(map(len, found.values())) > 1}
     panels = [
-        partial(points.metric_in_bins, bins=by_model, metric=metric, along=along)
+        panel(points.metric_in_bins, by_model, metric, along)
         for along, by_model in bins.items()
         for metric in drawn
     ]
     note = " Bins hold equal numbers of rows, and bands are 95% intervals."
     yield Figure(name, caption + note, panels, len(drawn), (2.6, 1.6))
-    edges = [Column("from", "From", ".3f"), Column("to", "To", ".3f")]
-    rows: list[list[Cell]] = [
-        [model, SUBSCRIPT.sub(r"_\1", along), one.low, one.high, one.rows, *scores]
+    rows: list[Row] = [
+        {
+            MODEL: model,
+            Column("along", "Along"): SUBSCRIPT.sub(r"_\1", along),
+            Column("from", "From", ".3f"): one.low,
+            Column("to", "To", ".3f"): one.high,
+            ROWS: one.rows,
+            **metric_cells(one.metrics, listed),
+        }
         for along, by_model in bins.items()
         for model, found in by_model.items()
         for one in found
-        for scores in [[one.metrics[metric] for metric in listed]]
     ]
-    columns = [MODEL, Column("along", "Along"), *edges, ROWS, *(METRICS[one] for one in listed)]
-    yield Table(name, caption, columns, rows, folded=True)
+    yield Table(name, caption, rows, folded=True)
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
@@ -85,31 +84,24 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
 
 def further_outputs(sample: SampleResults) -> Iterator[Block]:
     """Each further output against its true value (Collister & Lahav 2004, fig. 5)."""
-
-    def panel(ax: Axes, model: str, output: str, estimate: Array, truth: Array) -> None:
-        points.estimate_against_truth(ax, estimate, truth)
-        name_axes(ax, f"True {output}", f"Estimated {output}", model)
-
     panels: list[Panel] = []
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for output, truth in zip(sample.config.outputs, sample.scored.outputs, strict=True):
         for model in sample.featured:
             residual, _ = output_errors(model.columns, output, truth)
-            if len(residual):
-                estimate = model.columns[output_columns(output)[0]]
-                rms, spread = float(np.sqrt(np.mean(residual**2))), float(np.nanstd(truth))
-                coverage = model.scores[output_coverage(output)]
-                rows.append([model.name, output, len(residual), rms, spread, coverage])
-                panels.append(
-                    partial(panel, model=model.name, output=output, estimate=estimate, truth=truth)
-                )
+            if not len(residual):
+                continue
+            estimate = model.columns[output_columns(output)[0]]
+            panels.append(panel(points.output_against_truth, estimate, truth, output, model.name))
+            row: Row = {MODEL: model.name, Column("output", "Output"): output, ROWS: len(residual)}
+            row[Column("rms", "Rms error", ".4g")] = float(np.sqrt(np.mean(residual**2)))
+            row[Column("spread", "Spread of the truth", ".4g")] = float(np.nanstd(truth))
+            rows.append(row | {WITHIN_ERROR: model.scores[output_coverage(output)]})
     name = f"{sample.name}-outputs"
     yield Figure(name, "Further outputs against their true values.", panels, size=SQUARE)
-    columns = [Column("rms", "Rms error", ".4g"), Column("spread", "Spread of the truth", ".4g")]
-    columns.append(Column("coverage_68", "Within the stated error (%)", ".1f"))
     caption = "Further outputs. An error as large as the spread means that nothing was learnt."
     caption += " A calibrated error holds 68%."
-    yield Table(name, caption, [MODEL, Column("output", "Output"), ROWS, *columns], rows)
+    yield Table(name, caption, rows)
 
 
 def stated_errors(sample: SampleResults) -> Iterator[Block]:
@@ -117,23 +109,19 @@ def stated_errors(sample: SampleResults) -> Iterator[Block]:
     if not sample.has_errors:
         return
     panels: list[Panel] = []
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for model in sample.featured:
         columns, residual = model.columns, model.z_phot - sample.z_spec
         stated = {text: columns[name] for name, text in ERRORS.items() if name in columns}
-        panels.append(
-            partial(points.stated_against_real, errors=stated, residual=residual, title=model.name)
-        )
-        medians = (float(np.nanmedian(columns[key])) if key in columns else None for key in ERRORS)
-        rows.append([model.name, error_factor(residual, columns["z_err"]), *medians])
+        panels.append(panel(points.stated_against_real, stated, residual, model.name))
+        factor = error_factor(residual, columns["z_err"])
+        row: Row = {MODEL: model.name, Column("factor", "Real / stated", ".2f"): factor}
+        for key, text in ERRORS.items():
+            median = float(np.nanmedian(columns[key])) if key in columns else None
+            row[Column(key, text.capitalize(), "#.3g")] = median
+        rows.append(row)
     best = sample.featured[0]
-    bars = partial(
-        points.error_bars,
-        z_phot=best.z_phot,
-        z_err=best.columns["z_err"],
-        z_spec=sample.z_spec,
-        title=best.name,
-    )
+    bars = panel(points.error_bars, best.z_phot, best.columns["z_err"], sample.z_spec, best.name)
     name = f"{sample.name}-stated-errors"
     yield Figure(
         name,
@@ -144,9 +132,8 @@ def stated_errors(sample: SampleResults) -> Iterator[Block]:
         4 if len(panels) == 3 else 3,
         (1.9, 1.9) if len(panels) == 3 else (2.6, 2.0),
     )
-    sized = [Column(key, text.capitalize(), "#.3g") for key, text in ERRORS.items()]
     caption = (
         "The factor on z_{err} at which it would hold 68% of the real errors, ideally 1, and the "
         "medians of z_{err} and of its parts."
     )
-    yield Table(name, caption, [MODEL, Column("factor", "Real / stated", ".2f"), *sized], rows)
+    yield Table(name, caption, rows)

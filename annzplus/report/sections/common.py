@@ -2,26 +2,43 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from annzplus.evaluation.bootstrap import UNKNOWN, Interval
-from annzplus.report.blocks import METRICS, Cell, Column
+from annzplus.report.blocks import METRICS, Cell, Column, Row
 
 HEADLINE = ("sigma_rms", "sigma_68", "outliers")
-MODEL = Column("model", "Model")
-ROWS = Column("rows", "Rows")
 
 
-def gain_columns(metrics: Sequence[str] = HEADLINE) -> list[Column]:
-    """Each metric, followed by its improvement in per cent."""
-    gains = (Column(f"{name}_gain", "Gain (%)", "+.1f", gain=True) for name in metrics)
-    return [one for name, gain in zip(metrics, gains, strict=True) for one in (METRICS[name], gain)]
+def named(name: str, format: str = ",.0f") -> Column:
+    """A column whose heading is its name, in words."""
+    return Column(name, name.replace("_", " ").capitalize(), format)
+
+
+MODEL, ROWS, NETWORK = named("model"), named("rows"), named("network")
+
+
+def picked(columns: Sequence[Column], records: Iterable[Any]) -> list[Row]:
+    """The rows of records that hold each cell under its column's name."""
+    return [{column: record[column.name] for column in columns} for record in records]
+
+
+def metric_cells(scores: Mapping[str, Cell], metrics: Iterable[str]) -> Row:
+    return {METRICS[name]: scores[name] for name in metrics}
+
+
+def gain_column(name: str, heading: str = "Gain") -> Column:
+    return Column(f"{name}_gain", f"{heading} (%)", "+.1f", gain=True)
 
 
 def gain_cells(
     scores: Mapping[str, Interval], gains: Mapping[str, Interval], metrics: Sequence[str] = HEADLINE
-) -> list[Cell]:
-    """The cells under `gain_columns`."""
-    return [one for name in metrics for one in (scores[name], gains.get(name, UNKNOWN))]
+) -> Row:
+    """Each metric, followed by its improvement in per cent."""
+    row: Row = {}
+    for name in metrics:
+        row |= {METRICS[name]: scores[name], gain_column(name): gains.get(name, UNKNOWN)}
+    return row
 
 
 def heading(metric: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.evaluation.bootstrap import improvements, point_intervals
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Table, Text, Warn
+from annzplus.report.blocks import Block, Column, Row, Table, Text, Warn
 from annzplus.report.grid import grids
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
@@ -17,8 +17,8 @@ from annzplus.report.sections.common import (
     ROWS,
     difference,
     gain_cells,
-    gain_columns,
     heading,
+    metric_cells,
 )
 
 METRIC_NAMES = (*HEADLINE, "rms")
@@ -30,21 +30,19 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         yield Text(f"{name}: {other.note}")
         z_phot = np.where(sample.common, other.z_phot, np.nan)
         if np.isnan(z_phot).all():
-            yield Warn(f"{name} has a redshift for none of the rows that are scored.", sample.name)
+            yield Warn(f"{name} has a redshift for none of the rows that are scored.")
             continue
         matched[name] = z_phot
         if (gain := improvements(z_phot, best.z_phot, sample.z_spec)[sample.rank_by]).low > 0:
-            text = f"{name} beats {best.name}: its {heading(sample.rank_by)} is {difference(gain)}."
-            yield Warn(text, sample.name)
+            metric = heading(sample.rank_by)
+            yield Warn(f"{name} beats {best.name}: its {metric} is {difference(gain)}.")
     if not matched:
         return
     yield from _all_together(sample, matched)
-    columns = [Column("against", "Against"), MODEL, ROWS, *gain_columns(METRIC_NAMES)]
     yield Table(
         f"{sample.name}-gains-on-rivals",
         "The best model on the rows that it shares with each estimator, and its gain on it there.",
-        columns,
-        [[name, *_cells(sample, best, z_phot)] for name, z_phot in matched.items()],
+        [_row(sample, best, name, z_phot) for name, z_phot in matched.items()],
     )
     corners = (
         line[hidden]
@@ -57,17 +55,17 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     yield Table(
         f"{sample.name}-gains-on-rivals-others",
         "The same for other models. Of a sweep, these are its default, deepest and widest.",
-        columns,
-        [[name, *_cells(sample, one, z)] for name, z in matched.items() for one in others],
+        [_row(sample, one, name, z) for name, z in matched.items() for one in others],
         folded=True,
     )
 
 
-def _cells(sample: SampleResults, model: ModelResults, theirs: Array) -> list[Cell]:
+def _row(sample: SampleResults, model: ModelResults, name: str, theirs: Array) -> Row:
     rows = np.isfinite(theirs)
     ours, z_spec = model.z_phot[rows], sample.z_spec[rows]
     scores, gains = point_intervals(ours, z_spec), improvements(ours, theirs[rows], z_spec)
-    return [model.name, len(ours), *gain_cells(scores, gains, METRIC_NAMES)]
+    row: Row = {Column("against", "Against"): name, MODEL: model.name, ROWS: len(ours)}
+    return row | gain_cells(scores, gains, METRIC_NAMES)
 
 
 def _all_together(sample: SampleResults, matched: dict[str, Array]) -> Iterator[Block]:
@@ -78,11 +76,10 @@ def _all_together(sample: SampleResults, matched: dict[str, Array]) -> Iterator[
     if not common.any():
         common, caption = sample.common, "Each estimator on its own rows, as none is common to all."
     estimates = {name: z_phot[common] for name, z_phot in (ours | matched).items()}
-    found = {name: point_intervals(z, sample.z_spec[common]) for name, z in estimates.items()}
-    yield Table(
-        f"{sample.name}-rivals",
-        caption,
-        [Column("estimator", "Estimator"), *(METRICS[metric] for metric in METRIC_NAMES)],
-        [[name, *(scores[metric] for metric in METRIC_NAMES)] for name, scores in found.items()],
-    )
+    rows: list[Row] = [
+        {Column("estimator", "Estimator"): name}
+        | metric_cells(point_intervals(z_phot, sample.z_spec[common]), METRIC_NAMES)
+        for name, z_phot in estimates.items()
+    ]
+    yield Table(f"{sample.name}-rivals", caption, rows)
     yield scatter_figure(f"{sample.name}-rivals", caption, estimates, sample.z_spec[common])

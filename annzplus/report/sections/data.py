@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from annzplus.catalogue.placeholders import NEAR_ZERO
 from annzplus.catalogue.required_columns import describe
 from annzplus.config.samples import Sample
 from annzplus.model.dataset import TEST, Dataset
-from annzplus.report.blocks import Block, Cell, Column, Figure, Table, Text, Warn
+from annzplus.report.blocks import Block, Cell, Column, Figure, Row, Table, Text, Warn, panel
 from annzplus.report.figures.samples import histograms
 from annzplus.report.results import Z_SPEC, SampleResults
-from annzplus.report.sections.common import counted, listing
+from annzplus.report.sections.common import counted, listing, named, picked
 
 STAGES = {
     "unlabelled": "unlabelled",
@@ -23,6 +22,7 @@ STAGES = {
     "rows": "train and valid",
     "test": "test",
 }
+CUT_COLUMNS = [named(key) for key in ("step", "cut", "applies_to", "removed", "left")]
 STATES = ("measured", "undetected", "unobserved", "unusable_errors")
 # Rows that leave without the user having asked are worth a warning from this share on.
 NOTABLE, STAR_SHARE = 0.02, 0.005
@@ -56,17 +56,18 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     yield from _stars(sample)
     if blank := _blank(summary):
         yield Text(f"{blank} Such rows are not learnt from, and get no estimate.")
-    columns = [Column("step", "Step"), Column("cut", "Cut"), Column("applies_to", "Applies to")]
-    columns += [Column("removed", "Removed"), Column("left", "Left")]
-    rows = [[step, *row] for step, row in enumerate(_removals(summary))]
-    yield Table(f"{sample.name}-cuts", "What each cut removed, in turn.", columns, rows)
+    rows: list[Row] = [
+        dict(zip(CUT_COLUMNS, [step, *cells], strict=True))
+        for step, cells in enumerate(_removals(summary))
+    ]
+    yield Table(f"{sample.name}-cuts", "What each cut removed, in turn.", rows)
     yield from _gaps(sample)
-    yield from (Warn(text, sample.name) for text in _losses(summary))
+    yield from map(Warn, _losses(summary))
     parts = _splits(sample)
     magnitude = {name: sample.magnitude_of(part.measurements) for name, part in parts.items()}
     redshift = {name: part.redshift for name, part in parts.items()}
     panels = [
-        partial(histograms, parts=values, quantity=quantity)
+        panel(histograms, values, quantity)
         for quantity, values in ((sample.magnitude_name, magnitude), (Z_SPEC, redshift))
         if any(np.isfinite(one).any() for one in values.values())
     ]
@@ -86,10 +87,10 @@ def _stars(sample: SampleResults) -> Iterator[Block]:
     redshift = sample.labelled.redshift
     if (kept := int((redshift < NEAR_ZERO).sum())) > max(STAR_SHARE * len(redshift), 2):
         text = f"{kept:,} labelled rows lie at z < {NEAR_ZERO}, as stars do, and are trained on."
-        yield Warn(f"{text} {fix}", sample.name)
+        yield Warn(f"{text} {fix}")
     elif summary["near_zero"] > NOTABLE * summary["rows_read"]:
         text = f"{summary['near_zero']:,} of the rows read lie at z ≈ 0, as stars do."
-        yield Warn(f"{text} {fix}", sample.name)
+        yield Warn(f"{text} {fix}")
     elif columns and not _is_cut_on(config, columns[0]):
         yield Text(f"The column {columns[0]} may hold classes. {fix}")
 
@@ -131,21 +132,22 @@ def _removals(summary: Mapping[str, Any]) -> Iterator[list[Cell]]:
 def _gaps(sample: SampleResults) -> Iterator[Block]:
     bands = sample.summary["bands"]
     if any(counts[state] for counts in bands.values() for state in STATES[1:]):
-        columns = [Column(state, state.replace("_", " ").capitalize()) for state in STATES]
-        yield Table(
-            f"{sample.name}-bands",
-            "The values of each band, in the rows that were kept.",
-            [Column("band", "Band"), *columns],
-            [[band, *(counts[state] for state in STATES)] for band, counts in bands.items()],
-        )
+        rows = [
+            {named("band"): band} | {named(state): counts[state] for state in STATES}
+            for band, counts in bands.items()
+        ]
+        caption = "The values of each band, in the rows that were kept."
+        yield Table(f"{sample.name}-bands", caption, rows)
     elif bands:
         yield Text("Every band is measured in every row that was kept.")
     yield Table(
         f"{sample.name}-placeholders",
         "Values that cannot be measurements, and that the config does not list. They count as "
         "unobserved.",
-        [Column("column", "Column"), Column("value", "Value"), Column("count", "Rows")],
-        [[one["column"], one["value"], one["count"]] for one in sample.summary["placeholders"]],
+        picked(
+            [named("column"), named("value"), Column("count", "Rows")],
+            sample.summary["placeholders"],
+        ),
     )
 
 

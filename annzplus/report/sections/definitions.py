@@ -1,12 +1,12 @@
 """What the metrics mean, and the activations that a sweep compares."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from annzplus.evaluation.bootstrap import GROUPS, REPLICATES
-from annzplus.report.blocks import Block, Column, Figure, Section, Table, Text
+from annzplus.report.blocks import Block, Column, Figure, Row, Section, Table, Text, panel
 from annzplus.report.figures.sweeps import activation_functions, network_diagram
 from annzplus.report.results import Run
+from annzplus.report.sections.common import named
 
 MEANINGS = (
     "Δz is (z_{phot} − z_{spec}) / (1 + z_{spec}). σ_{RMS} is its root mean square, with outliers "
@@ -28,6 +28,7 @@ CLASS_MEANINGS = (
     "class's purity is the share of the objects assigned to it that belong to it, and its "
     "completeness is the share of its objects that are assigned to it."
 )
+COLUMNS = named("activation"), Column("g", "g(u)"), Column("derivative", "g′(u)"), named("range")
 FORMULAS = {
     "sigmoid": ("s(u) = 1 / (1 + exp(−u))", "g (1 − g)", "0 to 1"),
     "tanh": ("tanh u", "1 − g²", "−1 to 1"),
@@ -43,8 +44,8 @@ def sections(run: Run) -> Iterator[Section]:
     if run.samples:
         classified = any(sample.config.classify for sample in run.own_samples)
         meanings = [*MEANINGS, *[CLASS_MEANINGS] * classified]
-        yield Section("Activations", list(_activations(run)))
-        yield Section("Definitions", [Text(text) for text in meanings])
+        yield Section("Activations", _activations(run))
+        yield Section("Definitions", map(Text, meanings))
 
 
 def _activations(run: Run) -> Iterator[Block]:
@@ -57,17 +58,14 @@ def _activations(run: Run) -> Iterator[Block]:
     names = list(dict.fromkeys(model.activation for _, model in swept if model.activation))
     if len(names) < 2:
         return
-    panels = [
-        partial(activation_functions, names=names, derivative=slope) for slope in (False, True)
-    ]
+    panels = [panel(activation_functions, names, derivative) for derivative in (False, True)]
     sample, model = swept[0]
     if (shown := sample.baseline or model).hidden:
-        panels.append(partial(network_diagram, sizes=sample.sizes(shown), title=shown.name))
+        panels.append(panel(network_diagram, sample.sizes(shown), shown.name))
     caption = (
         "The activations and their derivatives, and a network. Each hidden node gives g(u), where "
         "u is a weighted sum of the layer before, plus a bias."
     )
     yield Figure("activations", caption, panels)
-    headings = {"activation": "Activation", "g": "g(u)", "derivative": "g′(u)", "range": "Range"}
-    columns = [Column(*pair) for pair in headings.items()]
-    yield Table("activations", "The activations.", columns, [[n, *FORMULAS[n]] for n in names])
+    rows: list[Row] = [dict(zip(COLUMNS, (name, *FORMULAS[name]), strict=True)) for name in names]
+    yield Table("activations", "The activations.", rows)

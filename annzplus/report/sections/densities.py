@@ -1,21 +1,18 @@
 """How sharp and how well calibrated the densities are."""
 
 from collections.abc import Iterator
-from functools import partial
-
-import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.evaluation.binned import best_shares, density_bins
-from annzplus.evaluation.bootstrap import UNKNOWN, Interval, improvement, means
+from annzplus.evaluation.bootstrap import UNKNOWN, Interval, mean_improvement
 from annzplus.evaluation.density import DENSITY_METRICS
 from annzplus.evaluation.record import MOST_INTEGRATED, example_rows
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Table, Text
+from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, panel
 from annzplus.report.figures import densities, points
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import Z_PHOT, SampleResults
 from annzplus.report.sections.accuracy import binned
-from annzplus.report.sections.common import HEADLINE, MODEL
+from annzplus.report.sections.common import HEADLINE, MODEL, gain_column, metric_cells, named
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
@@ -32,19 +29,15 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     )
     if len(sample.z_spec) > MOST_INTEGRATED:
         caption += f" The CDE loss and CRPS are from {MOST_INTEGRATED:,} random rows."
-    columns = [MODEL, *(METRICS[name] for name in DENSITY_METRICS)]
-    rows: dict[ModelResults, list[Cell]] = {
-        one: [one.name, *(one.scores[name] for name in DENSITY_METRICS)] for one in sample.ranked
+    rows: dict[ModelResults, Row] = {
+        one: {MODEL: one.name, **metric_cells(one.scores, DENSITY_METRICS)} for one in sample.ranked
     }
-    yield Table(
-        f"{sample.name}-densities",
-        caption,
-        [*columns, Column("crps_gain", "Gain in CRPS (%)", "+.1f", gain=True)],
-        [[*rows[one], _crps_gain(one, sample.reference)] for one in sample.featured],
-    )
+    gain = gain_column("crps", "Gain in CRPS")
+    featured = [rows[one] | {gain: _crps_gain(one, sample.reference)} for one in sample.featured]
+    yield Table(f"{sample.name}-densities", caption, featured)
     if len(rows) > len(sample.featured):
         caption = f"Every model's density metrics, on the {sample.scored_on}."
-        yield Table(f"{sample.name}-densities-all", caption, columns, [*rows.values()], folded=True)
+        yield Table(f"{sample.name}-densities-all", caption, [*rows.values()], folded=True)
     found = {model.name: model.evaluation.densities for model in sample.featured}
     pits = {model.name: model.columns["pit"] for model in sample.featured}
     stacks = {name: (one["grid"], one["stacked"]) for name, one in found.items()}
@@ -54,55 +47,40 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         "of their bars within the grey band, and too narrow ones make a U. Right: "
         "the stacked densities against the true n(z).",
         [
-            partial(densities.pit_histogram, pits=pits),
-            partial(densities.stacked_densities, stacks=stacks, z_spec=sample.z_spec),
+            panel(densities.pit_histogram, pits),
+            panel(densities.stacked_densities, stacks, sample.z_spec),
         ],
         size=(4.36, 2.0),
     )
     yield from _by_bin(sample)
     yield from _quality_cut(sample)
-    yield Figure(
-        f"{sample.name}-galaxies",
-        "The densities of a few galaxies, taken at even steps of rank in true redshift.",
-        [
-            partial(
-                densities.galaxy_densities,
-                densities={
-                    name: (one["example_grid"], one["examples"][place])
-                    for name, one in found.items()
-                },
-                z_spec=float(sample.z_spec[row]),
-                title=f"{sample.magnitude_name} {sample.magnitude[row]:.1f}",
-            )
-            for place, row in enumerate(example_rows(sample.scored))
-        ],
-        size=(2.6, 1.3),
-    )
+    panels = []
+    for place, row in enumerate(example_rows(sample.scored)):
+        curves = {key: (one["example_grid"], one["examples"][place]) for key, one in found.items()}
+        title = f"{sample.magnitude_name} {sample.magnitude[row]:.1f}"
+        panels.append(panel(densities.galaxy_densities, curves, float(sample.z_spec[row]), title))
+    caption = "The densities of a few galaxies, taken at even steps of rank in true redshift."
+    yield Figure(f"{sample.name}-galaxies", caption, panels, size=(2.6, 1.3))
 
 
 def _crps_gain(model: ModelResults, reference: ModelResults | None) -> Interval:
     if not reference or reference is model:
         return UNKNOWN
-    ours, theirs = (one.columns["crps"] for one in (model, reference))
-    rows = np.isfinite(ours + theirs)
-    return improvement(means(ours[rows]), means(theirs[rows])) if rows.any() else UNKNOWN
+    return mean_improvement(model.columns["crps"], reference.columns["crps"])
 
 
 def _by_bin(sample: SampleResults) -> Iterator[Block]:
     # Even exact densities look miscalibrated in bins of the true redshift.
-    axes = {
-        Z_PHOT: {model.name: model.z_phot for model in sample.featured},
-        sample.magnitude_name: {model.name: sample.magnitude for model in sample.featured},
-    }
-    scores = {
-        model.name: [model.columns[name] for name in ("pit", "cde_loss", "crps")]
-        for model in sample.featured
-    }
+    axes = {Z_PHOT: None, sample.magnitude_name: sample.magnitude}
+    scores = {one: [one.columns[k] for k in ("pit", "cde_loss", "crps")] for one in sample.featured}
     yield from binned(
         f"{sample.name}-densities-binned",
         "Density metrics by estimated redshift and by magnitude.",
         {
-            along: {name: density_bins(values[name], *scores[name]) for name in scores}
+            along: {
+                one.name: density_bins(one.z_phot if values is None else values, *scores[one])
+                for one in sample.featured
+            }
             for along, values in axes.items()
         },
         ("coverage_68", "pit_ks", "crps"),
@@ -119,22 +97,19 @@ def _quality(model: ModelResults) -> tuple[str, Array]:
 
 def _quality_cut(sample: SampleResults) -> Iterator[Block]:
     name, cuts = f"{sample.name}-quality-cut", {}
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for model in sample.featured:
         cut, quality = _quality(model)
         cuts[model.name] = quality, model.z_phot
         for share, kept in reversed(best_shares(quality, model.z_phot, sample.z_spec).items()):
-            rows.append([model.name, share, cut, abs(kept["cut"]), *(kept[m] for m in HEADLINE)])
+            row: Row = {MODEL: model.name, Column("kept", "Kept (%)"): share, named("cut"): cut}
+            row[named("limit", ".4f")] = abs(kept["cut"])
+            rows.append(row | metric_cells(kept, HEADLINE))
     yield Figure(
         name,
         "What a quality cut buys: the galaxies of highest odds are kept, or, for a model without "
         "odds, those of lowest z_{err} / (1 + z_{phot}).",
-        [
-            partial(points.metric_against_share, models=cuts, z_spec=sample.z_spec, metric=metric)
-            for metric in HEADLINE
-        ],
+        [panel(points.metric_against_share, cuts, sample.z_spec, metric) for metric in HEADLINE],
         size=(2.6, 1.6),
     )
-    columns = [Column("kept", "Kept (%)"), Column("cut", "Cut"), Column("limit", "Limit", ".4f")]
-    columns += [METRICS[metric] for metric in HEADLINE]
-    yield Table(name, "The cut that keeps each share.", [MODEL, *columns], rows, folded=True)
+    yield Table(name, "The cut that keeps each share.", rows, folded=True)

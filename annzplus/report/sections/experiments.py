@@ -1,7 +1,6 @@
 """The experiments of Collister & Lahav (2004, sections 3.2 and 3.3)."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -9,11 +8,11 @@ from annzplus.arrays import Array
 from annzplus.catalogue import cuts
 from annzplus.catalogue.crossmatch import by_id
 from annzplus.evaluation.bootstrap import Interval, improvements, point_intervals
-from annzplus.report.blocks import Block, Cell, Column, Figure, Table, Warn
+from annzplus.report.blocks import Block, Column, Figure, Row, Table, Warn, panel
 from annzplus.report.figures.samples import metric_against_rows
-from annzplus.report.results import Run, SampleResults
+from annzplus.report.results import SampleResults
 from annzplus.report.sections.accuracy import further_outputs, scatter_figure
-from annzplus.report.sections.common import HEADLINE, MODEL, gain_cells, gain_columns, heading
+from annzplus.report.sections.common import HEADLINE, MODEL, gain_cells, gain_column, heading, named
 from annzplus.report.sections.warnings import failures
 
 METRIC_NAMES = ("rms", "sigma_68", "outliers")
@@ -26,46 +25,44 @@ CHANGES = {
 }
 
 
-def blocks(run: Run, sample: SampleResults) -> Iterator[Block]:
+def blocks(sample: SampleResults) -> Iterator[Block]:
+    run = sample.run
     variants = {name: one for name, one in run.config.variants().items() if one.base == sample.name}
     copies = {name: run.samples[name] for name in variants}
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     figures: list[Block] = []
     for name, variant in variants.items():
         copy = copies[name]
-        yield from (Warn(text, sample.name) for text in failures(copy))
+        yield from map(Warn, failures(copy))
         value = ", ".join(variant.value) if isinstance(variant.value, list) else variant.value
-        change, subsets = (
-            CHANGES[variant.key].format(value),
-            {"all": np.ones(len(copy.z_spec), bool)},
-        )
+        change = CHANGES[variant.key].format(value)
+        subsets = {"all": np.ones(len(copy.z_spec), bool)}
         if variant.key == "bright":
-            bright = _meets(copy, variant.value)
+            bright = cuts.passes(cuts.parse(variant.value), copy.table(copy.scored))
             subsets = {"bright": bright, "faint": ~bright}
             figures.append(_faint_figure(sample, copy, variant.value, ~bright))
         if variant.key == "outputs":
             figures += further_outputs(copy)
         for model in copy.models:
             for subset, chosen in subsets.items():
-                cells = _cells(sample, copy, model, chosen)
-                rows.append([change, model, copy.labels, subset, int(chosen.sum()), *cells])
-    columns = [Column("change", "Change"), MODEL, Column("labelled", "Train and valid rows")]
-    columns += [Column("scored_on", "Scored on"), Column("rows", "Test rows")]
+                row: Row = {named("change"): change, MODEL: model}
+                row[Column("labelled", "Train and valid rows")] = copy.labels
+                row |= {named("scored_on"): subset, Column("rows", "Test rows"): int(chosen.sum())}
+                rows.append(row | _cells(sample, copy, model, chosen))
     yield Table(
         f"{sample.name}-experiments",
         "Each change, and its gain on the same model trained on the unchanged sample, over the "
         "same test rows. Faint rows are those that fail the cut.",
-        columns + gain_columns(METRIC_NAMES),
         rows,
     )
     if smaller := [copies[name] for name, variant in variants.items() if variant.key == "rows"]:
         yield _sizes_figure(sample, smaller)
     if dropped := [name for name, variant in variants.items() if variant.key == "without"]:
-        yield from _band_worth(sample, {", ".join(variants[n].value): copies[n] for n in dropped})
+        yield _band_worth(sample, {", ".join(variants[n].value): copies[n] for n in dropped})
     yield from figures
 
 
-def _band_worth(sample: SampleResults, copies: dict[str, SampleResults]) -> Iterator[Block]:
+def _band_worth(sample: SampleResults, copies: dict[str, SampleResults]) -> Table:
     """The gain of the model that has every band on the one that lacks some."""
     gains = {
         (model, bands): improvements(_unchanged(sample, copy, model), found.z_phot, copy.z_spec)
@@ -73,22 +70,16 @@ def _band_worth(sample: SampleResults, copies: dict[str, SampleResults]) -> Iter
         for model, found in copy.models.items()
         if model in sample.models
     }
-    name = f"{sample.name}-band-worth"
     caption = (
         "What each band is worth: how much lower each metric is with it than without it, on the "
         "same test rows, with the paired interval."
     )
-    columns = [
-        Column(f"{key}_gain", f"Gain in {heading(key)} (%)", "+.1f", gain=True) for key in HEADLINE
+    rows: list[Row] = [
+        {MODEL: model, named("bands"): bands}
+        | {gain_column(key, f"Gain in {heading(key)}"): found[key] for key in HEADLINE}
+        for (model, bands), found in gains.items()
     ]
-    rows: list[list[Cell]] = [
-        [*key, *(found[metric] for metric in HEADLINE)] for key, found in gains.items()
-    ]
-    yield Table(name, caption, [MODEL, Column("bands", "Bands"), *columns], rows)
-
-
-def _meets(sample: SampleResults, cut: str) -> Array:
-    return cuts.passes(cuts.parse(cut), sample.table(sample.scored))
+    return Table(f"{sample.name}-band-worth", caption, rows)
 
 
 def _unchanged(sample: SampleResults, copy: SampleResults, model: str) -> Array:
@@ -101,7 +92,7 @@ def _unchanged(sample: SampleResults, copy: SampleResults, model: str) -> Array:
     return np.where(rows >= 0, z_phot[rows], np.nan)
 
 
-def _cells(sample: SampleResults, copy: SampleResults, model: str, rows: Array) -> list[Cell]:
+def _cells(sample: SampleResults, copy: SampleResults, model: str, rows: Array) -> Row:
     z_phot, z_spec, gains = copy.models[model].z_phot[rows], copy.z_spec[rows], {}
     if model in sample.models:
         gains = improvements(z_phot, _unchanged(sample, copy, model)[rows], z_spec)
@@ -119,7 +110,7 @@ def _sizes_figure(sample: SampleResults, smaller: list[SampleResults]) -> Figure
             for model in smaller[0].models
         }
 
-    panels = [partial(metric_against_rows, curves=curves(one), metric=one) for one in METRIC_NAMES]
+    panels = [panel(metric_against_rows, curves(one), one) for one in METRIC_NAMES]
     caption = "Accuracy against the size of the training set, on the same test rows."
     return Figure(f"{sample.name}-training-size", caption, panels)
 

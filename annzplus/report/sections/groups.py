@@ -1,7 +1,6 @@
 """Scores of parts of the scored rows: by their flags, and by the columns under `by`."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 import numpy as np
 
@@ -10,23 +9,24 @@ from annzplus.evaluation.binned import groups_of
 from annzplus.evaluation.bootstrap import Interval
 from annzplus.evaluation.metrics import UNFLAGGED, redshift_intervals
 from annzplus.model.flags import MEANINGS
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Table, Warn
+from annzplus.report.blocks import Block, Column, Figure, Row, Table, Warn, panel
 from annzplus.report.figures.points import metric_by_group
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
-from annzplus.report.sections.common import MODEL, ROWS, listing
+from annzplus.report.sections.common import MODEL, ROWS, listing, metric_cells, named
 from annzplus.report.sections.warnings import COVERAGE_SLACK, SCATTER_FACTOR
 
-SCORE_COLUMNS = [ROWS, *(METRICS[name] for name in UNFLAGGED)]
 # A figure cannot name more groups than this. With fewer rows, an interval is itself unsure.
 MOST_DRAWN, FEWEST_JUDGED = 20, 30
 # A few rows have no scatter to speak of.
 FEWEST_SCORED = 5
+FLAGGED = Column("flagged", "Flagged (%)", ".1f")
 
 
-def score_cells(rows: int, scores: Mapping[str, Interval]) -> list[Cell]:
-    """The cells under `SCORE_COLUMNS`."""
-    return [rows, *(scores[name] if rows >= FEWEST_SCORED else None for name in UNFLAGGED)]
+def score_cells(rows: int, scores: Mapping[str, Interval]) -> Row:
+    """The size and the scores of a part."""
+    shown = scores if rows >= FEWEST_SCORED else dict.fromkeys(UNFLAGGED)
+    return {ROWS: rows, **metric_cells(shown, UNFLAGGED)}
 
 
 def _scored(sample: SampleResults, model: ModelResults, rows: Array) -> Array:
@@ -34,7 +34,7 @@ def _scored(sample: SampleResults, model: ModelResults, rows: Array) -> Array:
 
 
 def by_flag(sample: SampleResults) -> Iterator[Block]:
-    table: list[list[Cell]] = []
+    table: list[Row] = []
     for model in (one for one in sample.featured if one.counts["flagged"]):
         flags = np.nan_to_num(model.columns["flags"]).astype(int)
         parts = {"0: unflagged": flags == 0}
@@ -42,36 +42,29 @@ def by_flag(sample: SampleResults) -> Iterator[Block]:
         for name, rows in parts.items():
             if count := int(_scored(sample, model, rows).sum()):
                 scores = redshift_intervals(model.columns, sample.z_spec, rows)
-                table.append([model.name, name, *score_cells(count, scores)])
+                table.append({MODEL: model.name, named("flag"): name, **score_cells(count, scores)})
     caption = f"The {sample.scored_on} with no flag, and those with each flag."
-    columns = [MODEL, Column("flag", "Flag"), *SCORE_COLUMNS]
-    yield Table(f"{sample.name}-flags", caption, columns, table)
+    yield Table(f"{sample.name}-flags", caption, table)
 
 
 def by_column(sample: SampleResults, column: str) -> Iterator[Block]:
     groups, best = groups_of(sample.scored.by[column]), sample.ranked[0]
-    table: list[list[Cell]] = []
+    table: list[Row] = []
     judged = {}
     for model in sample.featured:
         for name, part in groups.items():
             if count := int((rows := _scored(sample, model, part)).sum()):
                 scores = redshift_intervals(model.columns, sample.z_spec, rows)
                 flagged = 100 * float(np.mean(model.columns["flags"][rows] != 0))
-                table.append([model.name, name, *score_cells(count, scores), flagged])
+                row: Row = {MODEL: model.name, Column("group", column): name}
+                table.append(row | score_cells(count, scores) | {FLAGGED: flagged})
                 if model is best and count >= FEWEST_JUDGED:
                     judged[name] = scores
     name = f"{sample.name}-by-{column}"
-    columns = [MODEL, Column("group", column), *SCORE_COLUMNS]
-    columns.append(Column("flagged", "Flagged (%)", ".1f"))
-    yield Table(name, f"The {sample.scored_on} by {column}.", columns, table)
+    yield Table(name, f"The {sample.scored_on} by {column}.", table)
     if 1 < len(judged) <= MOST_DRAWN:
         panels = [
-            partial(
-                metric_by_group,
-                scores={n: s[key] for n, s in judged.items()},
-                metric=key,
-                by=column,
-            )
+            panel(metric_by_group, {group: one[key] for group, one in judged.items()}, key, column)
             for key in ("sigma_68", "bias", "coverage_68")
         ]
         caption = f"{best.name} by {column}, in the groups of at least {FEWEST_JUDGED} rows."
@@ -79,11 +72,11 @@ def by_column(sample: SampleResults, column: str) -> Iterator[Block]:
     limit = SCATTER_FACTOR * best.scores["sigma_68"].value
     if wide := [name for name, scores in judged.items() if scores["sigma_68"].low > limit]:
         text = f"its σ_{{68}} is over {SCATTER_FACTOR} times the overall value"
-        yield Warn(f"Where {column} is {listing(wide, 3, 'or')}, {text}.", sample.name)
+        yield Warn(f"Where {column} is {listing(wide, 3, 'or')}, {text}.")
     limit = min(best.scores["coverage_68"].value, 68) - COVERAGE_SLACK
     if narrow := [name for name, scores in judged.items() if scores["coverage_68"].high < limit]:
         text = f"its 68% intervals hold under {limit:.0f}% of the true redshifts"
-        yield Warn(f"Where {column} is {listing(narrow, 3, 'or')}, {text}.", sample.name)
+        yield Warn(f"Where {column} is {listing(narrow, 3, 'or')}, {text}.")
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:

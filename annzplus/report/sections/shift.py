@@ -1,7 +1,6 @@
 """How each target differs from its training set, and what that does to the scores."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,23 +13,23 @@ from annzplus.model.adaptation.ratio import effective_rows, fit_ratio, truncated
 from annzplus.model.coverage.novelty import LIMIT
 from annzplus.model.coverage.selection import CANNOT_VOUCH
 from annzplus.model.flags import OUTSIDE, TEMPLATES
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Section, Table, Text, Warn
-from annzplus.report.figures.shift import shares
-from annzplus.report.model_results import ModelResults
+from annzplus.report.blocks import Block, Column, Figure, Row, Section, Table, Text, Warn, panel
+from annzplus.report.figures.samples import shares
 from annzplus.report.results import Run, SampleResults, magnitudes
-from annzplus.report.sections.common import HEADLINE, MODEL, heading, listing
+from annzplus.report.sections.common import HEADLINE, MODEL, heading, listing, metric_cells
 
 MOST_COLOURS, MOST_ADAPTED, FEWEST_REWEIGHTED = 4, 12, 20
 WARNING_SHARE, FEW_ROWS, FLATTERING = 0.05, 200, 1.05
 SHOWN = (*HEADLINE, "bias", "crps", "coverage_68")
+WEIGHTS = Column("weights", "Rows")
 
 
 def sections(run: Run) -> Iterator[Section]:
     for sample in run.own_samples:
         targets = (model.settings.target for model in sample.models.values())
         for name in dict.fromkeys(filter(None, targets)):
-            blocks = list(_comparison(sample, name))
-            yield Section(f"The target {name} against the sample {sample.name}", blocks)
+            title = f"The target {name} against the sample {sample.name}"
+            yield Section(title, _comparison(sample, name), sample.name)
 
 
 def _comparison(sample: SampleResults, name: str) -> Iterator[Block]:
@@ -53,22 +52,18 @@ def _comparison(sample: SampleResults, name: str) -> Iterator[Block]:
     if outside["target"] > WARNING_SHARE and sample.ranked:
         yield Warn(
             f"{outside['target']:.0%} of the target {name} is not covered by the training set. No "
-            "score here speaks for those galaxies, reweighted or not.",
-            sample.name,
+            "score here speaks for those galaxies, reweighted or not."
         )
     notes = dict.fromkeys(note for model in adapted for note in model.notes)
     for doubt in (note for note in notes if note.startswith(CANNOT_VOUCH)):
-        yield Warn(f"The target {name}: {doubt}", sample.name)
+        yield Warn(f"The target {name}: {doubt}")
     ours, theirs = _quantities(sample, training), _quantities(sample, target)
-    panels = [
-        partial(shares, parts={"training set": ours[key], "target": theirs[key]}, quantity=key)
-        for key in ours
-    ]
+    panels = [panel(shares, {"training set": ours[k], "target": theirs[k]}, k) for k in ours]
     yield Figure(
         f"target-{name}-{sample.name}",
         "The target and the training set in magnitude, colour and novelty. Galaxies to the right "
         "of the dotted line are flagged.",
-        [*panels, partial(shares, parts=novelty, quantity="Novelty", limit=LIMIT)],
+        [*panels, panel(shares, novelty, "Novelty", LIMIT)],
     )
     yield from _reweighted(sample, name, target)
 
@@ -89,17 +84,17 @@ def _reweighted(sample: SampleResults, name: str, target: Measurements) -> Itera
     rows = sample.scored.measurements.take(sample.common)
     weight = truncated(fit_ratio(rows, target)(rows))
     adapted = [model for model in sample.ranked if model.settings.target == name][:MOST_ADAPTED]
-    table: list[list[Cell]] = []
+    table: list[Row] = []
     for model in dict.fromkeys([*adapted, *sample.featured]):
-        table.append([model.name, "plain", *_scores(sample, model, None)])
-        table.append([model.name, "reweighted", *_scores(sample, model, weight)])
+        for kind, own in (("plain", None), ("reweighted", weight)):
+            found = redshift_intervals(model.columns, sample.z_spec, sample.common, own)
+            table.append({MODEL: model.name, WEIGHTS: kind, **metric_cells(found, SHOWN)})
     worth = round(effective_rows(weight))
     yield Table(
         f"reweighted-{name}-{sample.name}",
         f"Scores on the {sample.scored_on}, as they are and reweighted to the magnitudes and "
         f"colours of {name}. The {len(weight):,} weighted rows are worth {worth:,} even ones. "
         "Weights make up neither for larger errors nor for galaxies that these rows lack.",
-        [MODEL, Column("weights", "Rows"), *(METRICS[key] for key in SHOWN)],
         table,
     )
     if adapted:
@@ -109,17 +104,10 @@ def _reweighted(sample: SampleResults, name: str, target: Measurements) -> Itera
             yield Warn(
                 f"These scores flatter the target {name}. Reweighted to it, {adapted[0].name} has "
                 f"a {heading('sigma_68')} of {shifted['sigma_68']:.4f} and "
-                f"{shifted['outliers']:.1f}% outliers, and the truth may be worse still.",
-                sample.name,
+                f"{shifted['outliers']:.1f}% outliers, and the truth may be worse still."
             )
     if worth < min(FEW_ROWS, len(weight) / 2):
         yield Warn(
             f"Reweighted to {name}, the {sample.scored_on} are worth only {worth}, so the "
-            "reweighted scores are rough.",
-            sample.name,
+            "reweighted scores are rough."
         )
-
-
-def _scores(sample: SampleResults, model: ModelResults, weight: Array | None) -> list[Cell]:
-    found = redshift_intervals(model.columns, sample.z_spec, sample.common, weight)
-    return [found[key] for key in SHOWN]

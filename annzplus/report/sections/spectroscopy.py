@@ -8,16 +8,12 @@ import numpy as np
 from annzplus.catalogue.sides import NAMES
 from annzplus.config.samples import Z_SOURCE
 from annzplus.evaluation.wrong_labels import IMPROBABLE, WINDOW
-from annzplus.report.blocks import Block, Cell, Column, Table, Text, Warn
+from annzplus.report.blocks import Block, Column, Row, Table, Text, Warn
 from annzplus.report.results import SampleResults
-from annzplus.report.sections.common import counted
+from annzplus.report.sections.common import counted, named, picked
 
 SOURCE_COLUMNS = [
-    Column("rows_read", "Rows read"),
-    Column("cut", "Cut"),
-    Column("ambiguous", "Ambiguous"),
-    Column("matched", "Matched"),
-    Column("repeats", "Repeats"),
+    *map(named, ("source", "rows_read", "cut", "ambiguous", "matched", "repeats")),
     Column("self_conflicts", "Self-conflicts"),
     Column("used", "Used"),
     Column("median_offset", "Median offset (″)", ".3f"),
@@ -28,6 +24,7 @@ SOURCE_COLUMNS = [
 # The shares of chance matches, of conflicts and of improbable redshifts that earn a warning.
 CHANCE_SHARE, CONFLICT_SHARE, IMPROBABLE_SHARE = 0.02, 0.1, 0.03
 MOST_LISTED = 20
+RATIO = Column("plausibility", "Probability ratio", ".1e")
 
 
 def sources(sample: SampleResults) -> Iterator[Block]:
@@ -37,8 +34,7 @@ def sources(sample: SampleResults) -> Iterator[Block]:
         "Each source's rows: those that its cuts removed, those matched to the photometry, and "
         "the galaxies that take their redshift from it. A self-conflict is a galaxy on which it "
         "disagrees with itself. Chance matches are how many unrelated positions would give.",
-        [Column("source", "Source"), *SOURCE_COLUMNS],
-        [[name, *(one[column.name] for column in SOURCE_COLUMNS)] for name, one in found.items()],
+        picked(SOURCE_COLUMNS, (one | {"source": name} for name, one in found.items())),
     )
     pairs = [
         (first, second, shared, found[first]["conflicts"].get(second, 0))
@@ -46,25 +42,24 @@ def sources(sample: SampleResults) -> Iterator[Block]:
         if (shared := found[first]["overlaps"].get(second, 0))
     ]
     columns = [Column("first", "Source"), Column("second", "Later source")]
+    columns += [Column("overlap", "Shared"), named("conflicts")]
     yield Table(
         f"{sample.name}-overlaps",
         "The galaxies that two sources share, and those on which they disagree. The earlier "
         f"source wins. samples/{sample.name}/conflicts.csv lists every conflict.",
-        [*columns, Column("overlap", "Shared"), Column("conflicts", "Conflicts")],
-        pairs,
+        [dict(zip(columns, pair, strict=True)) for pair in pairs],
     )
     for first, second, shared, conflicts in pairs:
         if conflicts > max(CONFLICT_SHARE * shared, 2):
             text = f"{first} and {second} disagree on {conflicts:,} of {shared:,} shared galaxies."
-            yield Warn(text, sample.name)
+            yield Warn(text)
     for name, one in found.items():
         if not one["matched"]:
-            yield Warn(f"No row of {name} was matched to the photometry.", sample.name)
+            yield Warn(f"No row of {name} was matched to the photometry.")
         elif (chance := one["chance_matches"] or 0) > CHANCE_SHARE * one["matched"]:
             yield Warn(
                 f"About {chance:,.0f} of the {one['matched']:,} matches of {name} could be by "
-                "chance. Try a smaller `radius`.",
-                sample.name,
+                "chance. Try a smaller `radius`."
             )
 
 
@@ -74,22 +69,27 @@ def wrong_labels(sample: SampleResults) -> Iterator[Block]:
         return
     sides = [(sample.labelled, model.evaluation.held_out)]
     sides += [(sample.scored, model.columns)] * sample.tested
-    listed: list[list[Cell]] = []
+    listed: list[Row] = []
     checked = 0
     for rows, columns in sides:
         ratio = columns["plausibility"]
         checked += int(np.isfinite(ratio).sum())
         chosen = np.flatnonzero(ratio < 1 / IMPROBABLE)
-        values = (rows.redshift, columns["z_phot"], columns["z_err"], ratio)
-        numbers = [one[chosen].tolist() for one in values]
-        if len(chosen):
-            table = sample.table(rows := rows.take(chosen))
-            names = [table["id"].to_pylist(), [NAMES[side] for side in rows.split]]
-            names += [table[Z_SOURCE].to_pylist()] if sample.config.spectroscopy else []
-            listed += map(list, zip(*names, *numbers, strict=True))
+        if not len(chosen):
+            continue
+        table = sample.table(rows := rows.take(chosen))
+        cells = {Column("id", "ID", ""): table["id"].to_pylist()}
+        cells[named("split")] = [NAMES[side] for side in rows.split]
+        if sample.config.spectroscopy:
+            cells[Column("z_source", "Source")] = table[Z_SOURCE].to_pylist()
+        cells[Column("z_spec", "z_{spec}", ".4f")] = rows.redshift.tolist()
+        cells[Column("z_phot", "z_{phot}", ".4f")] = columns["z_phot"][chosen].tolist()
+        cells[Column("z_err", "z_{err}", ".4f")] = columns["z_err"][chosen].tolist()
+        cells[RATIO] = ratio[chosen].tolist()
+        listed += (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True))
     if not checked:
         return
-    listed.sort(key=lambda row: row[-1] or 0)
+    listed.sort(key=lambda row: row[RATIO] or 0)
     yield Text(
         f"Under the densities of {model.name}, {len(listed):,} of "
         f"{counted(checked, 'known redshift')} are over {IMPROBABLE} times less probable than the "
@@ -97,19 +97,10 @@ def wrong_labels(sample: SampleResults) -> Iterator[Block]:
         "fitted to it. Such a galaxy has a wrong redshift, a wrong match, faulty photometry or an "
         "unusual spectrum."
     )
-    head = [Column("id", "ID", ""), Column("split", "Split")]
-    head += [Column("z_source", "Source")] * bool(sample.config.spectroscopy)
-    head += [Column(key, f"z_{{{key[2:]}}}", ".4f") for key in ("z_spec", "z_phot", "z_err")]
-    yield Table(
-        f"{sample.name}-wrong-labels",
-        "The known redshifts to look at, the least probable first.",
-        [*head, Column("plausibility", "Probability ratio", ".1e")],
-        listed,
-        most=MOST_LISTED,
-    )
+    caption = "The known redshifts to look at, the least probable first."
+    yield Table(f"{sample.name}-wrong-labels", caption, listed, most=MOST_LISTED)
     if len(listed) > max(IMPROBABLE_SHARE * checked, 5):
         yield Warn(
             f"{len(listed) / checked:.1%} of the known redshifts are very improbable for their "
-            "photometry. They are listed under Wrong labels.",
-            sample.name,
+            "photometry. They are listed under Wrong labels."
         )

@@ -1,23 +1,32 @@
 """The figures and tables of Mahmud Pathi et al. (2025), for each sweep on a sample."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from annzplus.report.blocks import METRICS, Block, Cell, Column, Figure, Section, Table
+from annzplus.report.blocks import METRICS, Block, Column, Figure, Row, Section, Table, panel
 from annzplus.report.figures import sweeps
 from annzplus.report.grid import Grid, describe, grids
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
 from annzplus.report.sections.accuracy import scatter_figure
-from annzplus.report.sections.common import HEADLINE, gain_cells, gain_columns, heading
+from annzplus.report.sections.common import (
+    HEADLINE,
+    NETWORK,
+    gain_cells,
+    gain_column,
+    heading,
+    metric_cells,
+    named,
+)
 from annzplus.report.style import series
 
-VARIANT, NETWORK = Column("variant", "Variant"), Column("network", "Network")
+VARIANT = named("variant")
 OFF_SCALE = " A hollow triangle marks a value above the scale."
 # More lines or cells than these cannot be read in a figure. The tables hold them all.
 MOST_LINES, MOST_COLUMNS = 14, 24
+T = TypeVar("T")
 
 
 def sections(sample: SampleResults) -> Iterator[Section]:
@@ -37,43 +46,32 @@ def seed_scatter(grid: Grid, line: str) -> list[float]:
 
 def _summary(grid: Grid, stem: str) -> Iterator[Block]:
     sample, metric = grid.sample, grid.sample.rank_by
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for line, models in grid.lines.items():
         best, scatter = grid.best(line), seed_scatter(grid, line)
-        row: list[Cell] = [
-            line,
-            *((sample.layers(best), best.scores[metric]) if best else ("", None)),
-        ]
-        if line == grid.reference:
-            row += [None] * 4
-        else:
-            gains = [sample.gains(*pair)[metric] for pair in grid.pairs(line, grid.reference)]
-            row += [grid.median_gain(line, grid.reference, name) for name in HEADLINE[:2]]
-            row += [sum(gain.low > 0 for gain in gains), sum(gain.high < 0 for gain in gains)]
-        row += [float(np.median(scatter)), max(scatter)] if scatter else [None, None]
-        row.append(sum(model.counts["diverged"] for model in models.values()))
-        rows.append([*row, sum(model.stalled for model in models.values())])
-    columns = [VARIANT, Column("best", "Best network"), METRICS[metric]]
-    columns += [
-        Column(f"{name}_median_gain", f"Median gain in {heading(name)} (%)", "+.1f", gain=True)
-        for name in HEADLINE[:2]
-    ]
-    columns += [Column("better", "Better at"), Column("worse", "Worse at")]
-    columns += [
-        Column(f"seed_scatter_{k}", f"Seed scatter, {k} (%)", ".1f") for k in ("median", "worst")
-    ]
+        row: Row = {VARIANT: line}
+        row[Column("best", "Best network")] = sample.layers(best) if best else ""
+        row[METRICS[metric]] = best.scores[metric] if best else None
+        other = line != grid.reference
+        for name in HEADLINE[:2]:
+            column = gain_column(f"{name}_median", f"Median gain in {heading(name)}")
+            row[column] = grid.median_gain(line, grid.reference, name) if other else None
+        gains = [sample.gains(*pair)[metric] for pair in grid.pairs(line, grid.reference)]
+        row[Column("better", "Better at")] = sum(one.low > 0 for one in gains) if other else None
+        row[Column("worse", "Worse at")] = sum(one.high < 0 for one in gains) if other else None
+        for name, share in (("median", 0.5), ("worst", 1)):
+            column = Column(f"seed_scatter_{name}", f"Seed scatter, {name} (%)", ".1f")
+            row[column] = float(np.quantile(scatter, share)) if scatter else None
+        row[named("diverged")] = sum(model.counts["diverged"] for model in models.values())
+        row[named("stalled")] = sum(model.stalled for model in models.values())
+        rows.append(row)
     caption = (
         f"Each variant against {grid.reference} at the same architecture: its median gain over the "
         f"{len(grid.architectures)} architectures, and at how many its {heading(metric)} is "
         "clearly better or worse. Seed scatter is the members' standard deviation in σ_{68}. "
         "A stalled member scatters twice as much as the best of its committee."
     )
-    yield Table(
-        f"{stem}-variants",
-        caption,
-        [*columns, Column("diverged", "Diverged"), Column("stalled", "Stalled")],
-        rows,
-    )
+    yield Table(f"{stem}-variants", caption, rows)
 
 
 def _shown(grid: Grid) -> list[str]:
@@ -84,18 +82,13 @@ def _map(grid: Grid, stem: str) -> Iterator[Block]:
     sample, reference = grid.sample, grid.sample.reference
     if not reference or len(grid.lines) > MOST_LINES or len(grid.architectures) > MOST_COLUMNS:
         return
-    metrics = list(dict.fromkeys((sample.rank_by, "sigma_rms")))
-    panels = [
-        partial(
-            sweeps.gain_map,
-            gains={
-                name: {describe(h): sample.gains(one, reference)[metric] for h, one in line.items()}
-                for name, line in grid.lines.items()
-            },
-            title=f"Gain in {heading(metric)} (%)",
-        )
-        for metric in metrics
-    ]
+    panels = []
+    for metric in dict.fromkeys((sample.rank_by, "sigma_rms")):
+        gains = {
+            name: {describe(h): sample.gains(one, reference)[metric] for h, one in line.items()}
+            for name, line in grid.lines.items()
+        }
+        panels.append(panel(sweeps.gain_map, gains, f"Gain in {heading(metric)} (%)"))
     caption = (
         f"Every model's gain on {reference.name}. Blue is better and red is worse, by more than "
         "the paired interval. A grey number on white cannot be told from noise."
@@ -106,9 +99,8 @@ def _map(grid: Grid, stem: str) -> Iterator[Block]:
     yield Figure(f"{stem}-gains", caption, panels, 1 if width > 4 else 2, size, margin)
 
 
-def _lines(
-    grid: Grid, along: str, measure: Callable[[ModelResults], float]
-) -> dict[str, sweeps.Line]:
+def _lines(grid: Grid, along: str, measure: Callable[[ModelResults], T]) -> dict[str, dict[int, T]]:
+    """Each variant's measure at each depth or width."""
     run = grid.families[along]
     return {
         name: {x: measure(grid.lines[name][h]) for x, h in run.items() if h in grid.lines[name]}
@@ -117,16 +109,11 @@ def _lines(
 
 
 def _along(grid: Grid, stem: str) -> Iterator[Block]:
-    def score(metric: str, model: ModelResults) -> float:
-        return model.scores[metric].value
+    def lines(along: str, metric: str) -> dict[str, dict[int, float]]:
+        return _lines(grid, along, lambda model: model.scores[metric].value)
 
     panels = [
-        partial(
-            sweeps.metric_along,
-            lines=_lines(grid, along, partial(score, metric)),
-            along=along,
-            metric=METRICS[metric].heading,
-        )
+        panel(sweeps.metric_along, lines(along, metric), along, METRICS[metric].heading)
         for along in grid.families
         for metric in HEADLINE
     ]
@@ -135,15 +122,12 @@ def _along(grid: Grid, stem: str) -> Iterator[Block]:
 
 
 def _seeds(grid: Grid, stem: str) -> Iterator[Block]:
-    for along, run in list(grid.families.items())[:1]:
-        members = {
-            name: {x: line[h].member_widths for x, h in run.items() if h in line}
-            for name, line in list(grid.lines.items())[:MOST_LINES]
-        }
+    for along in list(grid.families)[:1]:
+        members = _lines(grid, along, lambda model: model.member_widths)
         widths = [one for line in members.values() for own in line.values() for one in own]
-        draw = partial(sweeps.seed_spread, along=along, limits=sweeps.zoom(widths))
+        limits = sweeps.zoom(widths)
         panels = [
-            partial(draw, members=own, title=name, colour=series(index)["color"])
+            panel(sweeps.seed_spread, own, along, name, limits, series(index)["color"])
             for index, (name, own) in enumerate(members.items())
             if widths
         ]
@@ -156,18 +140,18 @@ def _seeds(grid: Grid, stem: str) -> Iterator[Block]:
 def _corners(grid: Grid, stem: str) -> Iterator[Block]:
     sample = grid.sample
     leaders = (one for one in sample.ranked if one.sweep == grid.name)
-    rows: list[list[Cell]] = []
+    rows: list[Row] = []
     for hidden in dict.fromkeys([*grid.corners, *[one.hidden for one in leaders][:1]]):
         reference = grid.lines[grid.reference].get(hidden)
         for name, line in grid.lines.items():
             if model := line.get(hidden):
                 cells = gain_cells(model.scores, sample.gains(model, reference))
-                rows.append([sample.layers(model), name, *cells])
+                rows.append({NETWORK: sample.layers(model), VARIANT: name, **cells})
     caption = (
         "The variants at the default, deepest, widest and best architectures. Gains are on "
         f"{grid.reference} at the same architecture."
     )
-    yield Table(f"{stem}-architectures", caption, [NETWORK, VARIANT, *gain_columns()], rows, True)
+    yield Table(f"{stem}-architectures", caption, rows, folded=True)
 
 
 def _best_panels(grid: Grid, stem: str) -> Iterator[Block]:
@@ -181,32 +165,25 @@ def _best_panels(grid: Grid, stem: str) -> Iterator[Block]:
 
 
 def _run_times(grid: Grid, stem: str) -> Iterator[Block]:
-    panels = [
-        partial(
-            sweeps.metric_along,
-            lines=_lines(grid, along, lambda model: model.timing["cpu_seconds"]),
-            along=along,
-            metric="CPU seconds per committee",
-            logarithmic=True,
-        )
-        for along in grid.families
-    ]
+    panels = []
+    for along in grid.families:
+        lines = _lines(grid, along, lambda model: model.timing["cpu_seconds"])
+        label = "CPU seconds per committee"
+        panels.append(panel(sweeps.metric_along, lines, along, label, logarithmic=True))
     yield Figure(f"{stem}-run-times", "The time to train all members.", panels, size=(4.36, 2.0))
-    rows: list[list[Cell]] = [
-        [
-            name,
-            model.timing["cpu_seconds"],
-            model.timing["iterations"],
-            sum(one.timing["cpu_seconds"] for one in line.values()),
-            *(model.scores[metric] for metric in HEADLINE[:2]),
-        ]
+    total = Column("sweep_cpu_seconds", "CPU seconds, all architectures", ",.1f")
+    rows: list[Row] = [
+        {
+            VARIANT: name,
+            Column("cpu_seconds", "CPU seconds", ",.2f"): model.timing["cpu_seconds"],
+            named("iterations"): model.timing["iterations"],
+            total: sum(one.timing["cpu_seconds"] for one in line.values()),
+            **metric_cells(model.scores, HEADLINE[:2]),
+        }
         for name, line in grid.lines.items()
         if (model := line.get(grid.default))
     ]
-    columns = [Column("cpu_seconds", "CPU seconds", ",.2f"), Column("iterations", "Iterations")]
-    columns.append(Column("sweep_cpu_seconds", "CPU seconds, all architectures", ",.1f"))
     caption = (
         f"Run times and scores with hidden layers {describe(grid.default)}, all members together."
     )
-    columns += [METRICS[metric] for metric in HEADLINE[:2]]
-    yield Table(f"{stem}-run-times", caption, [VARIANT, *columns], rows)
+    yield Table(f"{stem}-run-times", caption, rows)

@@ -1,21 +1,28 @@
 """The fit of galaxy templates to a sample with `filters`, and what the networks gained by it."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from annzplus.arrays import load_arrays
-from annzplus.evaluation.bootstrap import improvement, improvements, means
+from annzplus.evaluation.bootstrap import improvements, mean_improvement
 from annzplus.evaluation.metrics import redshift_intervals
 from annzplus.evaluation.templates import template_model
 from annzplus.model.flags import OUTSIDE, TEMPLATES
-from annzplus.report.blocks import METRICS, Block, Column, Figure, Table, Text, Warn
+from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, Warn, panel
 from annzplus.report.figures.templates import band_offsets, fitted_spectrum
 from annzplus.report.model_results import ModelResults
 from annzplus.report.results import SampleResults
-from annzplus.report.sections.common import HEADLINE, counted, gain_cells, gain_columns, listing
+from annzplus.report.sections.common import (
+    HEADLINE,
+    counted,
+    gain_cells,
+    listing,
+    metric_cells,
+    named,
+    picked,
+)
 
 BAND_COLUMNS = [
     Column("band", "Band"),
@@ -24,8 +31,8 @@ BAND_COLUMNS = [
     Column("zero_point", "Zero point (mag)", "+.3f"),
     Column("zero_point_error", "±", ".3f"),
     Column("floor", "Model error", ".1%"),
-    *(Column(f"residual_{at}", f"Residual, {at}%", "+.3f") for at in (16, 50, 84)),
 ]
+RESIDUALS = [Column(f"residual_{at}", f"Residual, {at}%", "+.3f") for at in (16, 50, 84)]
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
@@ -40,7 +47,7 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         f"{counted(fit['labelled'], 'row')} with a known redshift and {unlabelled}. "
         + " ".join(fit["selection"])
     )
-    yield from (Warn(text, sample.name) for text in fit["warnings"])
+    yield from map(Warn, fit["warnings"])
     taught = (one for one in reversed(sample.models.values()) if one.settings.templates)
     for first in {one.settings.target: one for one in taught}.values():
         yield from _shares(sample, first)
@@ -72,23 +79,17 @@ def _gain(sample: SampleResults, model: ModelResults) -> Iterator[Block]:
         return
     rows = np.isfinite(model.z_phot + plain["z_phot"] + sample.z_spec)
     gains = improvements(model.z_phot, plain["z_phot"], sample.z_spec)
-    both = np.isfinite(model.columns["crps"] + plain["crps"])
-    if both.any():
-        gains["crps"] = improvement(*(means(one["crps"][both]) for one in (model.columns, plain)))
+    gains["crps"] = mean_improvement(model.columns["crps"], plain["crps"])
     shown = (*HEADLINE, "crps")
-    ours, theirs = (redshift_intervals(one, sample.z_spec, rows) for one in (model.columns, plain))
-    yield Table(
-        f"{sample.name}-templates-gain",
-        f"{model.name} with and without the templates, on the same {rows.sum():,} test rows.",
-        [Column("templates", "Templates"), *gain_columns(shown), METRICS["coverage_68"]],
-        [
-            ["with", *gain_cells(ours, gains, shown), ours["coverage_68"]],
-            ["without", *gain_cells(theirs, {}, shown), theirs["coverage_68"]],
-        ],
-    )
+    table: list[Row] = []
+    for name, columns, own in (("with", model.columns, gains), ("without", plain, {})):
+        scores = redshift_intervals(columns, sample.z_spec, rows)
+        cells = gain_cells(scores, own, shown) | metric_cells(scores, ["coverage_68"])
+        table.append({named("templates"): name, **cells})
+    caption = f"{model.name} with and without the templates, on the same {rows.sum():,} test rows."
+    yield Table(f"{sample.name}-templates-gain", caption, table)
     if gains["sigma_68"].high < 0:
-        text = f"Without `filters`, {model.name} has a lower σ_{{68}}. See under Templates."
-        yield Warn(text, sample.name)
+        yield Warn(f"Without `filters`, {model.name} has a lower σ_{{68}}. See under Templates.")
 
 
 def _bands(sample: SampleResults, fit: Mapping[str, Any]) -> Iterator[Block]:
@@ -100,10 +101,9 @@ def _bands(sample: SampleResults, fit: Mapping[str, Any]) -> Iterator[Block]:
         name,
         "Each band's fitted zero point, and the percentiles of its residuals from the best "
         "spectra. Both are measured less model magnitudes.",
-        BAND_COLUMNS,
         [
-            [*(one[key.name] for key in BAND_COLUMNS[:6]), *residual]
-            for one, residual in zip(bands, residuals, strict=True)
+            row | dict(zip(RESIDUALS, residual, strict=True))
+            for row, residual in zip(picked(BAND_COLUMNS, bands), residuals, strict=True)
         ],
     )
     wavelength = [one["wavelength"] for one in bands]
@@ -112,19 +112,13 @@ def _bands(sample: SampleResults, fit: Mapping[str, Any]) -> Iterator[Block]:
     yield Figure(
         name,
         "The zero points with their errors, and the median and central 68% of the residuals.",
-        [
-            partial(band_offsets, wavelength=wavelength, offsets=v, quantity=k)
-            for k, v in offsets.items()
-        ],
+        [panel(band_offsets, wavelength, values, label) for label, values in offsets.items()],
         size=(4.2, 1.7),
     )
     yield Figure(
         f"{sample.name}-spectra",
         "A few galaxies, with the spectra that fit them best.",
-        [
-            partial(fitted_spectrum, wavelength=wavelength, galaxy=one, title=_redshifts(one))
-            for one in fit["examples"]
-        ],
+        [panel(fitted_spectrum, wavelength, one, _redshifts(one)) for one in fit["examples"]],
         size=(2.6, 1.5),
     )
 

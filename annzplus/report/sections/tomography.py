@@ -1,15 +1,14 @@
 """The redshift distributions of each catalogue's tomographic bins."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from annzplus.report.blocks import Block, Column, Figure, Section, Table, Warn
-from annzplus.report.figures.nz import all_bins
+from annzplus.report.blocks import Block, Column, Figure, Section, Table, Warn, panel
+from annzplus.report.figures.densities import all_bins
 from annzplus.report.results import Run
-from annzplus.report.sections.common import listing
+from annzplus.report.sections.common import listing, picked
 
 # Above this share of flagged galaxies, a bin's mean rests noticeably on the densities alone.
 MOST_FLAGGED = 0.1
@@ -32,7 +31,7 @@ COLUMNS = [
 def sections(run: Run) -> Iterator[Section]:
     for name, catalogue in run.config.catalogues.items():
         if catalogue.bins:
-            blocks = list(_bins(name, run.output / "catalogues" / name))
+            blocks = _bins(name, run.output / "catalogues" / name)
             yield Section(f"Redshift distributions of {name}", blocks)
 
 
@@ -47,10 +46,7 @@ def _bins(name: str, folder: Path) -> Iterator[Block]:
         yield Figure(
             f"nz-{name}",
             "Each bin's n(z), in a band of one standard deviation of its realisations.",
-            [
-                partial(all_bins, z=nz[0], nz=nz[1:], error=error[1:], tails=t)
-                for t in (False, True)
-            ],
+            [panel(all_bins, nz[0], nz[1:], error[1:], tails) for tails in (False, True)],
             columns=2,
             size=(4.0, 2.4),
         )
@@ -64,8 +60,7 @@ def _bins(name: str, folder: Path) -> Iterator[Block]:
             if patches > 1
             else "The errors leave out cosmic variance, which needs the sample's position."
         ),
-        COLUMNS,
-        [[float(row[column.name]) for column in COLUMNS] for row in means],
+        picked(COLUMNS, means),
     )
     if empty := [f"bin {index}" for index in np.flatnonzero(means["weight"] == 0)]:
         yield Warn(f"In {name}, no galaxy with any weight lies in {listing(empty)}.")

@@ -29,7 +29,7 @@ def warnings(sample: SampleResults) -> list[Warn]:
     if sample.ranked:
         for check in (_calibration, _weak_spots, _rows, _other_models):
             found += check(sample)
-    return [Warn(text, sample.name) for text in (*found, *failures(sample))]
+    return [Warn(text) for text in (*found, *failures(sample))]
 
 
 def failures(sample: SampleResults) -> Iterator[str]:
