@@ -2,16 +2,16 @@
 
 import argparse
 
+from annzplus.errors import UserError, suggest
+from annzplus.templates.filter_names import known_filters, search_filters
+from annzplus.templates.filters import ab_minus_vega, load_curve
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("word", metavar="WORD", nargs="?", default="", help="a part of the name")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from annzplus.errors import UserError, suggest
-    from annzplus.templates.filter_names import known_filters, search_filters
-    from annzplus.templates.filters import ab_minus_vega, load_curve
-
     names = search_filters(arguments.word)
     if not names:
         instruments = {name.replace("-", "_").partition("_")[0] for name in known_filters()}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annzplus.catalogue.file_check import check_files
-from annzplus.cli.progress import progress_bar
+from annzplus.cli.terminal import progress_bar
 from annzplus.config.catalogues import Catalogue, Densities
 from annzplus.config.messages import explained
 from annzplus.errors import UserError, suggest
@@ -84,10 +84,8 @@ def run(arguments: argparse.Namespace) -> None:
     keys = {"id": arguments.id or id, "redshift": redshift, "keep": arguments.keep}
     with explained("the options"):
         catalogue = Catalogue(path=[str(source)], pdf=_densities(arguments), **keys)
-    stored, photometry = (
-        open_file(source, **options),
-        committee.photometry.renamed(mapping),
-    )
+    stored = open_file(source, **options)
+    photometry = committee.photometry.renamed(mapping)
     try:
         columns = find_columns(stored.names, photometry, catalogue, inherited, str(source))
     except UserError as error:

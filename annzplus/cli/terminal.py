@@ -7,14 +7,22 @@ import logging
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from annzplus.cli.progress import progress_bar
+from tqdm import tqdm
+
 from annzplus.errors import ERROR_PREFIX
 
 STARTED = "annzplus: jobs to run: "
 # Set by `annzplus run --verbose`, or by a user of `snakemake`.
 VERBOSE = "ANNZPLUS_VERBOSE"
+
+
+def progress_bar(file: TextIO | None = None, **options: Any) -> "tqdm[Any]":
+    # In a log file, a line every half minute is enough.
+    live = (file or sys.stderr).isatty()
+    pause = 0.1 if live else 30
+    return tqdm(file=file, leave=not live, mininterval=pause, delay=pause, **options)
 
 
 class Terminal:

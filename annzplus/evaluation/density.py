@@ -14,9 +14,10 @@ from annzplus.evaluation.bootstrap import (
     percentage,
 )
 from annzplus.model.density import Mixture, unit_cdf
+from annzplus.model.tables import batches
 
 DENSITY_METRICS = ("cde_loss", "crps", "pit_ks", "pit_tails", "coverage_68", "coverage_95")
-CELLS_AT_ONCE, STACK_POINTS = 2**19, 401
+STACK_POINTS = 401
 
 
 class DensityScores(NamedTuple):
@@ -36,15 +37,9 @@ def score_densities(densities: Mixture, z_spec: Array, z_err: Array) -> DensityS
     if densities.shape == "normal" and len(densities.share) == 1:
         # Such an error can be far below any grid's step.
         grid = np.linspace(0, top, STACK_POINTS)
-        sums = [densities.take(rows).pdf(grid).sum(axis=0) for rows in _blocks(z_spec, grid)]
-        stacked = np.sum(sums, axis=0)
+        stacked = np.sum([some.pdf(grid).sum(axis=0) for _, some in batches(densities, grid)], 0)
         return DensityScores(*_normal_scores(densities, z_spec), grid, stacked / len(z_spec))
     return _integrate(densities, z_spec, _grid(z_err, top))
-
-
-def _blocks(rows: Array, grid: Array) -> list[slice]:
-    size = CELLS_AT_ONCE // len(grid)
-    return [slice(start, start + size) for start in range(0, len(rows), size)]
 
 
 def _normal_scores(normal: Mixture, z_spec: Array) -> tuple[Array, Array]:
@@ -72,8 +67,8 @@ def _integrate(densities: Mixture, z_spec: Array, grid: Array) -> DensityScores:
     """
     step = grid[1]
     cde_loss, crps, stacked = np.empty(len(z_spec)), np.empty(len(z_spec)), np.zeros(len(grid))
-    for rows in _blocks(z_spec, grid):
-        pdf, z = densities.take(rows).pdf(grid), z_spec[rows]
+    for rows, some in batches(densities, grid):
+        pdf, z = some.pdf(grid), z_spec[rows]
         stacked += pdf.sum(axis=0)
         cdf = _running_integral(pdf, step)
         area = _running_integral(cdf, step)

@@ -150,10 +150,8 @@ def evaluate(
 ) -> tuple[Evaluation, Arrays]:
     """Scores on the test rows or, where there are none, out of fold; and the test predictions."""
     scored, rows = scored_rows(labelled, test)
-    widths, blocks = (
-        np.full(len(committee.seeds), math.nan),
-        in_blocks(committee, test.measurements),
-    )
+    widths = np.full(len(committee.seeds), math.nan)
+    blocks = in_blocks(committee, test.measurements)
     out_of_fold, examples = _out_of_fold(held, len(labelled)), rows[example_rows(scored)]
     if (scored.split == TEST).any():
         found, predicted = score_rows(blocks, spread(scored.redshift, rows, len(test)), examples)

@@ -24,6 +24,8 @@ SNAKEMAKE_MB = 300
 MOST_HASHED_BYTES = 200_000_000
 
 Files = Callable[[Any], Iterable[Path]]
+# A number, or a function of the wildcards.
+Size = float | Callable[[Any], float]
 Resource = Callable[[Any, Any, int], int]
 
 
@@ -70,16 +72,17 @@ def digest(settings: Any) -> str:
     return hashlib.sha256(_as_json(settings).encode()).hexdigest()[:16]
 
 
-def scaled(base: float, per_mb: float = 0) -> Resource:
+def scaled(base: Size, per_mb: float = 0, overhead: float = 0) -> Resource:
     """A request of `base` plus `per_mb` for each MB of input, which doubles on each retry."""
 
     def request(wildcards: Any, input: Any, attempt: int) -> int:
+        fixed = overhead + (base(wildcards) if callable(base) else base)
         size = input.size_mb if per_mb else 0
-        return int(math.ceil(base + per_mb * size) * 2 ** (attempt - 1))
+        return int(math.ceil(fixed + per_mb * size) * 2 ** (attempt - 1))
 
     return request
 
 
-def memory(base: float, per_mb: float = 0) -> Resource:
+def memory(base: Size, per_mb: float = 0) -> Resource:
     """A scaled request in MB for a step, and for the Snakemake that starts it on a node."""
-    return scaled(SNAKEMAKE_MB + base, per_mb)
+    return scaled(base, per_mb, SNAKEMAKE_MB)

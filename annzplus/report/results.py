@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,13 +29,6 @@ from annzplus.report.tables import csv_text
 
 MOST_FEATURED = 6
 Z_PHOT, Z_SPEC = "z_{phot}", "z_{spec}"
-
-
-class Comparison(NamedTuple):
-    """An estimator that is not one of the models: its redshifts on the scored rows."""
-
-    z_phot: Array
-    note: str
 
 
 def zero_point(measurements: Measurements, band: int) -> float | None:
@@ -193,16 +186,6 @@ class SampleResults:
             }
             for along, values in quantities.items()
         }
-
-    @cached_property
-    def comparisons(self) -> dict[str, Comparison]:
-        config = self.run.config
-        found = {}
-        for name in config.comparisons(self.name):
-            kind = "external" if name in config.external else "classical"
-            arrays = load_arrays(self.folder / kind / f"{name}.npz")
-            found[name] = Comparison(arrays["z_phot"], str(arrays["note"]))
-        return found
 
     def sizes(self, model: ModelResults) -> list[int]:
         inputs = len(self.config.bands) + len(self.config.inputs)

@@ -15,7 +15,7 @@ def run(
     labelled: Path, unlabelled: Path, output: Path, *, name: str, sample: PhotometryConfig
 ) -> None:
     rows = load_arrays(unlabelled)
-    total = int(rows["total"]) if "total" in rows else None
+    total = int(rows["total"])
     with about(f"sample {name!r}"):
         taught = teach(Dataset.load(labelled), Measurements.from_arrays(rows), sample, total)
     save_arrays(output, taught)

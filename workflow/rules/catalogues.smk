@@ -28,11 +28,6 @@ def trained_files(wildcards):
     return jobs_of(wildcards).trained_files()
 
 
-def request(scale, size):
-    """A resource whose size is a function of the wildcards."""
-    return lambda wildcards, input, attempt: scale(size(wildcards))(wildcards, input, attempt)
-
-
 rule prune:
     """Remove the manifest at once, so that it cannot outlast a failure, and any stale parts."""
     input:
@@ -57,7 +52,6 @@ rule check:
     log:
         f"{SURVEY_LOG}/check-{{batch}}.log",
     localrule: True
-    threads: 1
     resources:
         mem_mb=memory(600),
         runtime=scaled(10),
@@ -80,10 +74,9 @@ rule edges:
         f"{SHARDS}/edges.json",
     log:
         f"{SURVEY_LOG}/edges.log",
-    threads: 1
     resources:
         mem_mb=memory(1000),
-        runtime=request(scaled, lambda w: jobs_of(w).minutes_for_all()),
+        runtime=scaled(lambda w: jobs_of(w).minutes_for_all()),
     params:
         **step("edges", survey=for_shards),
         files=lambda w: digest(
@@ -105,10 +98,9 @@ rule shard:
         f"{SHARDS}/shard-{{shard}}.json",
     log:
         f"{SURVEY_LOG}/shard-{{shard}}.log",
-    threads: 1
     resources:
-        mem_mb=request(memory, lambda w: jobs_of(w).megabytes(int(w.shard))),
-        runtime=request(scaled, lambda w: jobs_of(w).minutes(int(w.shard))),
+        mem_mb=memory(lambda w: jobs_of(w).megabytes(int(w.shard))),
+        runtime=scaled(lambda w: jobs_of(w).minutes(int(w.shard))),
     params:
         **step("shard", survey=for_shards, shard=lambda w: int(w.shard)),
     shell:
@@ -125,10 +117,9 @@ rule manifest:
     log:
         f"{SURVEY_LOG}/manifest.log",
     localrule: True
-    threads: 1
     resources:
         mem_mb=memory(600),
-        runtime=request(scaled, lambda w: jobs_of(w).minutes_for_all()),
+        runtime=scaled(lambda w: jobs_of(w).minutes_for_all()),
     params:
         **step("manifest", survey=survey_of),
     shell:
@@ -146,6 +137,5 @@ rule part:
     wildcard_constraints:
         part=r"(part|pdf)-[^/]+",
     localrule: True
-    threads: 1
     shell:
         "ls {output:q} > {log:q}"

@@ -1,6 +1,7 @@
 import os
 import sys
 
+from annzplus.config.photometry import PhotometryConfig
 from annzplus.config.root import validate
 from annzplus.io import paths
 from annzplus.pipeline import output_folder, start
@@ -45,3 +46,7 @@ def model_of(wildcards):
 
 def sample_of(wildcards):
     return CONFIG.samples[wildcards.sample]
+
+
+def photometry_of(wildcards):
+    return sample_of(wildcards).model_dump(include={*PhotometryConfig.model_fields})

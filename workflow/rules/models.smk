@@ -1,4 +1,3 @@
-from annzplus.config.photometry import PhotometryConfig
 from annzplus.templates.filter_names import curve_file
 
 
@@ -60,7 +59,6 @@ rule label:
         described=f"{SAMPLE}/described.npz",
     log:
         f"{OUT}/logs/samples/{{sample}}/label.log",
-    threads: 1
     resources:
         mem_mb=memory(400, 12),
         runtime=scaled(5, 0.02),
@@ -82,17 +80,11 @@ rule templates:
         f"{OUT}/logs/samples/{{sample}}/templates{{suffix}}.log",
     wildcard_constraints:
         suffix="(?:-[^/]+)?",
-    threads: 1
     resources:
         mem_mb=memory(800, 12),
         runtime=scaled(10, 0.02),
     params:
-        **step(
-            "templates",
-            reads=curve_files,
-            name=lambda w: w.sample,
-            sample=lambda w: sample_of(w).model_dump(include={*PhotometryConfig.model_fields}),
-        ),
+        **step("templates", reads=curve_files, name=lambda w: w.sample, sample=photometry_of),
     shell:
         STEP + "{input.labelled:q} {input.unlabelled:q} {output:q}"
 
@@ -108,7 +100,6 @@ rule prepare:
         f"{MODEL_LOG}/prepare.log",
     # The slowest members wait for it. Quicker models then fill the cores while those are combined.
     priority: 1
-    threads: 1
     resources:
         mem_mb=memory(500, 6),
         runtime=scaled(10, 0.1),
@@ -132,7 +123,6 @@ rule train:
         timing=f"{MODEL}/timing/{{seed}}.json",
     log:
         f"{MODEL_LOG}/train-{{seed}}.log",
-    threads: 1
     resources:
         mem_mb=memory(500, 6),
         runtime=scaled(15, 1),
@@ -155,7 +145,6 @@ rule combine:
         held_out=f"{MODEL}/held_out.npz",
     log:
         f"{MODEL_LOG}/combine.log",
-    threads: 1
     resources:
         mem_mb=memory(500, 6),
         runtime=scaled(5, 0.05),

@@ -17,7 +17,6 @@ rule nz:
     log:
         f"{SURVEY_LOG}/nz.log",
     localrule: True
-    threads: 1
     resources:
         mem_mb=memory(500),
         runtime=scaled(10),

@@ -43,7 +43,6 @@ rule evaluate:
         evaluation=f"{MODEL}/evaluation.npz",
     log:
         f"{MODEL_LOG}/evaluate.log",
-    threads: 1
     resources:
         mem_mb=memory(600, 8),
         runtime=scaled(5, 0.1),
@@ -61,7 +60,6 @@ rule classical:
         f"{SAMPLE}/classical/{{method}}.npz",
     log:
         f"{OUT}/logs/samples/{{sample}}/classical-{{method}}.log",
-    threads: 1
     resources:
         mem_mb=memory(400, 6),
         runtime=scaled(5, 0.05),
@@ -80,7 +78,6 @@ rule external:
         f"{SAMPLE}/external/{{name}}.npz",
     log:
         f"{OUT}/logs/samples/{{sample}}/external-{{name}}.log",
-    threads: 1
     resources:
         mem_mb=memory(500, 3),
         runtime=scaled(5, 0.02),
@@ -106,7 +103,6 @@ rule without_templates:
         f"{MODEL}/without_templates.npz",
     log:
         f"{MODEL_LOG}/without_templates.log",
-    threads: 1
     resources:
         mem_mb=memory(700, 8),
         runtime=scaled(30, 0.1),
@@ -129,7 +125,6 @@ rule report:
         metrics=f"{OUT}/metrics.csv",
     log:
         f"{OUT}/logs/report.log",
-    threads: 1
     resources:
         mem_mb=memory(700, 2),
         runtime=scaled(10, 0.02),

@@ -1,4 +1,3 @@
-from annzplus.config.photometry import PhotometryConfig
 from annzplus.config.samples import Files
 
 TARGETS = {m.target: CONFIG.catalogues[m.target] for m in CONFIG.trained.values() if m.target}
@@ -31,7 +30,6 @@ rule target:
         f"{OUT}/targets/{{catalogue}}/{{sample}}.npz",
     log:
         f"{OUT}/logs/targets/{{catalogue}}/{{sample}}.log",
-    threads: 1
     resources:
         mem_mb=memory(1000),
         runtime=scaled(10, 0.002),
@@ -41,7 +39,7 @@ rule target:
             reads=target_paths,
             name=lambda w: w.catalogue,
             catalogue=lambda w: photometry_only(CONFIG.catalogues[w.catalogue]),
-            sample=lambda w: sample_of(w).model_dump(include={*PhotometryConfig.model_fields}),
+            sample=photometry_of,
         ),
     shell:
         STEP + "{input.described:q} {output:q}"

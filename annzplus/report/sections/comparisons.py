@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annzplus.arrays import Array
+from annzplus.arrays import Array, load_arrays
 from annzplus.evaluation.bootstrap import improvements, point_intervals
 from annzplus.report.blocks import Block, Column, Row, Table, Text, Warn
 from annzplus.report.grid import grids
@@ -26,9 +26,12 @@ METRIC_NAMES = (*HEADLINE, "rms")
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
     best, matched = sample.ranked[0], {}
-    for name, other in sample.comparisons.items():
-        yield Text(f"{name}: {other.note}")
-        z_phot = np.where(sample.common, other.z_phot, np.nan)
+    config = sample.run.config
+    for name in config.comparisons(sample.name):
+        kind = "external" if name in config.external else "classical"
+        other = load_arrays(sample.folder / kind / f"{name}.npz")
+        yield Text(f"{name}: {other['note']}")
+        z_phot = np.where(sample.common, other["z_phot"], np.nan)
         if np.isnan(z_phot).all():
             yield Warn(f"{name} has a redshift for none of the rows that are scored.")
             continue
