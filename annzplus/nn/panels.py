@@ -55,10 +55,12 @@ def times(matrix: Array, columns: Array) -> Array:
 @one_thread()
 def forward(network: Network, members: Sequence[Array] | Array, inputs: Array) -> Array:
     """The (members, outputs, rows) values of networks that differ only in their weights."""
-    padded, block = pad(inputs), Block(network, PANEL, derivatives=False)
-    result = np.empty((len(members), network.sizes[-1], padded.shape[1]), np.float32)
-    layers = [network.layers(weights) for weights in members]
-    for rows, _ in block.feed(padded):
+    block, layers = Block(network, PANEL, derivatives=False), list(map(network.layers, members))
+    result = np.empty((len(members), network.sizes[-1], inputs.shape[1]), np.float32)
+    for start in range(0, inputs.shape[1], FILLED):
+        rows = slice(start, start + FILLED)
+        filled = slice(MARGIN, MARGIN + inputs[:, rows].shape[1])
+        block.inputs[:, filled] = inputs[:, rows]
         for own, outputs in zip(layers, result, strict=True):
-            outputs[:, rows] = block.forward(own)
-    return unpad(result, inputs.shape[1])
+            outputs[:, rows] = block.forward(own)[:, filled]
+    return result

@@ -19,12 +19,15 @@ LANES, MOST_STEPS = 64, 30
 LEVELS = (0.5, 0.025, 0.16, 0.84, 0.975)
 # `odds` is the probability within this many (1 + z) of z_phot.
 ODDS_WINDOW = 0.06
+# The loss that z_phot minimises reaches half its height at this dz / (1 + z).
+LOSS_WIDTH = 0.1
 # A start off the first peak is climbed too, if it already has this share of that peak's height.
 RIVAL = 0.7
 
 # Every constant is cast, or the arithmetic would turn to double precision.
 f = np.float32
 TINY = f(1e-12)
+SMOOTHING = f(LOSS_WIDTH / np.arctanh(0.5**0.5))
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -180,17 +183,67 @@ def _peak(curves: Array, starts: Array, heights: Array, z: Array, work: Array) -
 
 
 @_compiled
-def search(blocks: Array, starts: Array, work: Array, found: Array) -> None:
-    """Fill the (blocks, 8, LANES) array `found`: the quantiles at LEVELS, the mode, z_phot, odds.
+def _load(parts: Array, first: int, lanes: Array) -> None:
+    """Copy LANES of the (components, rows) `parts`. Copies of the last row fill the last block."""
+    count = min(parts.shape[1] - first, LANES)
+    for part in range(len(parts)):
+        source = parts[part, first : first + count]
+        for row in range(count):
+            lanes[part, row] = source[row]
+        for row in range(count, LANES):
+            lanes[part, row] = source[count - 1]
 
-    blocks: (blocks, 2, 3, components, LANES) each density's curves, and those of it smoothed.
-    starts: (blocks, 5 + members, LANES) first the mean, and last a likely mode for each member.
-    work:   (11 + 5 + members, LANES).
+
+@_compiled
+def _smooth(density: Array, smoothed: Array) -> None:
+    """The curves of the density, once smoothed by a loss of tanh^2.
+
+    Their highest peak is the redshift of least expected loss (after Tanaka et al. 2018). Each is
+    the logistic with about the peak and variance of its smoothed component. At first, `smoothed`
+    holds the components' shares, means and `whole` factors.
     """
-    heights = work[11:]
-    for index in range(len(blocks)):
-        density, smoothed = blocks[index, 0], blocks[index, 1]
-        z, out = starts[index], found[index]
+    for part in range(density.shape[1]):
+        for row in range(LANES):
+            share, mean, whole = smoothed[0, part, row], smoothed[1, part, row], smoothed[2, part, row]
+            width, rate = (f(1) + mean) * SMOOTHING, whole * density[2, part, row]
+            density[0, part, row], smoothed[0, part, row] = share * whole, share * width
+            # A component that is cut off is skewed, and its smoothed peak lies short of its mean.
+            smoothed[1, part, row] = f(0.5) * (mean + density[1, part, row])
+            smoothed[2, part, row] = f(1) / np.sqrt(width * width + f(1) / (rate * rate))
+
+
+@_compiled
+def _tallest(curves: Array, places: Array, top: Array) -> None:
+    """Where the tallest component lies, in each of as many equal runs as there are `places`."""
+    size = curves.shape[1] // len(places)
+    for run in range(len(places)):
+        for row in range(LANES):
+            places[run, row], top[row] = 0, 0
+        for part in range(run * size, (run + 1) * size):
+            for row in range(LANES):
+                height, best = curves[0, part, row] * curves[2, part, row], top[row]
+                places[run, row] = _pick(height > best, curves[1, part, row], places[run, row])
+                top[row] = max(height, best)
+
+
+@_compiled
+def search(parts: tuple[Array, ...], members: int, found: Array) -> None:
+    """Fill the (8, whole blocks of rows) `found`: the quantiles at LEVELS, the mode, z_phot, odds.
+
+    parts: the (components, rows) locations, rates, shares, means and inverse shares above zero,
+           and the densities' (1, rows) means, from which the searches start.
+    """
+    curves = np.empty((2, 3, len(parts[0]), LANES), np.float32)
+    density, smoothed, out = curves[0], curves[1], np.empty((len(found), LANES), np.float32)
+    # The quantiles, and then a likely mode for each member.
+    z = np.zeros((len(LEVELS) + members, LANES), np.float32)
+    heights, work = np.zeros_like(z), np.zeros((11, LANES), np.float32)
+    for first in range(0, found.shape[1], LANES):
+        for index in range(5):
+            _load(parts[index], first, curves[(index + 1) // 3, (index + 1) % 3])
+        _load(parts[5], first, z)
+        _smooth(density, smoothed)
+        _tallest(density, z[len(LEVELS) :], work[0])
         for which in range(len(LEVELS)):
             level = LEVELS[which]
             odds = f(np.log(level / (1 - level)))
@@ -218,6 +271,10 @@ def search(blocks: Array, starts: Array, work: Array, found: Array) -> None:
         _tails(density, z[1], work[1], work[2])
         for row in range(LANES):
             out[7, row] = min(max(work[0, row] - work[1, row], f(0)), f(1))
+        for index in range(len(out)):
+            target = found[index, first:]
+            for row in range(LANES):
+                target[row] = out[index, row]
 
 
 # Where no folder can be written to, each process compiles it anew.

@@ -4,8 +4,8 @@ from scipy import stats
 from scipy.integrate import cumulative_trapezoid, trapezoid
 
 from annzplus.model.density import Mixture
-from annzplus.model.mixture.searches import ODDS_WINDOW
-from annzplus.model.mixture.summaries import LOSS_WIDTH, summarise
+from annzplus.model.mixture.searches import LOSS_WIDTH, ODDS_WINDOW
+from annzplus.model.mixture.summaries import summarise
 
 GRID = np.linspace(0, 8, 16_001)
 QUANTILES = {"z_low95": 0.025, "z_low68": 0.16, "z_high68": 0.84, "z_high95": 0.975}
