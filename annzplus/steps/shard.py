@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from annzplus.arrays import save_arrays
 from annzplus.errors import UserError, about
-from annzplus.files import atomic_write, write_text
+from annzplus.files import write_text
 from annzplus.survey.manifest import record_of
 from annzplus.survey.parts import FileState, Part
 from annzplus.survey.stream import Predictor
@@ -51,9 +50,7 @@ def _predict(
             "so it is damaged. Copy or download it again."
         )
     if "sums" in files:
-        # A small file's sums are nearly all zeros.
-        with atomic_write(files["sums"]) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **outcome.sums)
+        save_arrays(files["sums"], outcome.sums)
     record = record_of(part, outcome, files, columns.id, first_row)
     if FileState.of(part.path) != part.state:
         raise UserError(f"{part.path} has changed since the run began. Run again.")

@@ -100,7 +100,7 @@ def _stacks(
 ) -> tuple[Array, Array]:
     """The grid, and the (bins, 2, len(z)) stacked densities of covered and of flagged rows."""
     bin, cell, weight = tally.entries(sums["components"])
-    flagged, cell = np.divmod(cell, stacking.CELLS)
+    cell, flagged = np.divmod(cell, 2)
     cells, column = np.unique(cell, return_inverse=True)
     weights = np.zeros((count, 2, len(cells)))
     np.add.at(weights, (bin, flagged, column), weight)

@@ -13,7 +13,6 @@ from annzplus.model.density import Mixture, Shape, grid_edges, unit_cdf
 STEP, BELOW_ZERO, LOCATIONS = 0.002, 256, 1975
 # Widths go to the nearest third of an octave, from 0.0005 to 4.
 PER_OCTAVE, NARROWEST, WIDTHS = 3, 0.0005, 40
-CELLS = WIDTHS * LOCATIONS
 CELLS_AT_ONCE = 256
 
 
@@ -22,16 +21,16 @@ def component_cells(densities: Mixture) -> Array:
     width = np.log2(densities.rate * NARROWEST)
     width *= -PER_OCTAVE
     cell = np.rint(width, out=width).clip(0, WIDTHS - 1, out=width)
-    cell *= LOCATIONS
     location = np.log1p(np.maximum(densities.location, -0.5))
     location *= 1 / STEP
     location += BELOW_ZERO
-    cell += np.rint(location, out=location).clip(0, LOCATIONS - 1, out=location)
+    # In this order, a bin's cells lie close together.
+    cell += np.rint(location, out=location).clip(0, LOCATIONS - 1, out=location) * WIDTHS
     return np.asarray(cell.astype(np.intp))
 
 
 def location_and_width(cells: Array) -> tuple[Array, Array]:
-    width, location = np.divmod(cells, LOCATIONS)
+    location, width = np.divmod(cells, WIDTHS)
     return np.expm1((location - BELOW_ZERO) * STEP), NARROWEST * 2 ** (width / PER_OCTAVE)
 
 

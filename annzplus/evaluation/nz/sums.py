@@ -29,8 +29,7 @@ def block_sums(
     """The sums over those of a block's rows whose `bin` is not -1. `merge` adds them up."""
     columns, binned = estimates.columns, np.flatnonzero(bin >= 0)
     flagged = columns["flags"] & (OUTSIDE | TEMPLATES) > 0
-    components = stacking.component_cells(estimates.densities)
-    components += flagged * stacking.CELLS
+    components = 2 * stacking.component_cells(estimates.densities) + flagged
     variance, weighted = columns["z_err"].clip(1e-4, 10) ** 2, tally.Rows(bin, weight)
     kind = flagged[None].astype(np.intp)
     sums = {
@@ -80,7 +79,10 @@ def _hashes(columns: list[Array]) -> Array:
 
 def _lowest(rows: Arrays, among: Array) -> Arrays:
     """The different rows with the lowest hashes, in that order."""
-    order = among[np.argsort(rows["hash"][among])]
-    hashes = rows["hash"][order]
-    kept = order[np.diff(hashes, prepend=~hashes[:1]) != 0][:SUBSAMPLE_ROWS]
+    hashes = rows["hash"][among]
+    # Sorting values is several times as fast as sorting their indices.
+    different = np.sort(hashes)
+    different = different[np.diff(different, prepend=~different[:1]) != 0]
+    low = np.flatnonzero(hashes <= different[:SUBSAMPLE_ROWS].max(initial=0))
+    kept = among[low[np.unique(hashes[low], return_index=True)[1]]]
     return {name: array.take(kept, axis=-1) for name, array in rows.items()}
