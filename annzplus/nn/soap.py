@@ -39,18 +39,15 @@ class Soap:
         """Raises FloatingPointError if the gradient is not finite."""
         self.steps += 1
         norm = self._clip()
-        self._momentum *= MOMENTUM
-        self._momentum += (1 - MOMENTUM) * self._gradient
         if self.steps % 2:
             self._update_bases()
-        for (gradient, momentum, first, second), (left, right) in zip(
-            self._layers, self._bases, strict=True
-        ):
+        for (gradient, _, first, _), (left, right) in zip(self._layers, self._bases, strict=True):
             np.matmul(left.T @ gradient, right, out=first)
-            np.matmul(left.T @ momentum, right, out=second)
+        self._momentum *= MOMENTUM
+        self._momentum += (1 - MOMENTUM) * self._first
         self._squares *= SQUARES
         self._squares += (1 - SQUARES) * np.square(self._first)
-        self._second /= np.sqrt(self._squares) + 1e-6 * norm
+        np.divide(self._momentum, np.sqrt(self._squares) + 1e-6 * norm, out=self._second)
         for (_, _, first, second), (left, right) in zip(self._layers, self._bases, strict=True):
             np.matmul(left @ second, right.T, out=first)
         self._first *= math.sqrt(1 - SQUARES**self.steps) / (1 - MOMENTUM**self.steps)
@@ -76,4 +73,10 @@ class Soap:
             right *= COVARIANCES
             right += transposed @ gradient
         if self.steps in FIRST_REFRESHES or self.steps % REFRESH == 1:
-            self._bases = [[np.linalg.eigh(side)[1] for side in pair] for pair in self._covariances]
+            bases = [[np.linalg.eigh(side)[1] for side in pair] for pair in self._covariances]
+            # The momentum is kept in the eigenbasis, which spares rotating it at every step.
+            for (_, momentum, _, _), old, new in zip(
+                self._layers, self._bases, bases, strict=False
+            ):
+                momentum[:] = new[0].T @ old[0] @ momentum @ old[1].T @ new[1]
+            self._bases = bases

@@ -6,7 +6,7 @@ the training rows. It is used only if it agrees with the committee on rows that 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import islice
 
 import numpy as np
 
@@ -23,9 +23,9 @@ from annzplus.model.mixture.features import CONDITIONS
 from annzplus.nn import panels
 from annzplus.nn.mixture_loss import Examples, MixtureLoss
 
-BATCH, DRAWS, RATE, MOST_STEPS = 512, 16, 0.008, 1000
-# So many batches are made at once, and each is used so many times.
-AT_ONCE, REPEATS = 24, 2
+BATCH, RATE, MOST_STEPS = 512, 0.008, 2400
+# So many batches are made at once. Each is used so many times, with so many new draws of each row.
+AT_ONCE, REPEATS, DRAWS = 50, 8, 8
 # The most rows that the student is checked on, and the fewest that can vouch for it.
 MOST_CHECKED, FEWEST_CHECKED = 2000, 50
 # The share of rows that are moved far from any training row, as flagged galaxies are.
@@ -88,10 +88,13 @@ def distil(
             inputs = np.hstack(parts)[:, : BATCH * AT_ONCE]
             inputs[-CONDITIONS:] = 0
             many = _taught(committee, _moved(inputs, committee, OUTSIDE, rng), rng)
-            for start in islice(cycle(range(0, BATCH * AT_ONCE, BATCH)), REPEATS * AT_ONCE):
-                yield many.take(slice(start, start + BATCH))
+            first = rng.integers(REPEATS, size=BATCH * AT_ONCE)
+            for repeat in range(REPEATS):
+                again = _thinned(many, (first + repeat) % REPEATS)
+                for start in range(0, BATCH * AT_ONCE, BATCH):
+                    yield again.take(slice(start, start + BATCH))
 
-    checked = _taught(committee, held, rng)
+    checked = _thinned(_taught(committee, held, rng), rng.integers(REPEATS, size=held.shape[1]))
     checked = replace(checked, weight=checked.weight / held.shape[1])
     loss = MixtureLoss(committee.heads, edge, least_density=1e-12)
     with np.errstate(all="ignore"):
@@ -121,22 +124,28 @@ def _moved(
     return moved
 
 
-def _levels(count: int, rng: np.random.Generator) -> Array:
-    """(DRAWS, count) uniform numbers, one in each equal part of the range."""
-    return (
-        np.arange(DRAWS, dtype=np.float32)[:, None] + rng.random((DRAWS, count), np.float32)
-    ) / DRAWS
+def _levels(draws: int, rows: int, rng: np.random.Generator) -> Array:
+    """(draws, rows) uniform numbers, one in each equal part of the range."""
+    parts = np.arange(draws, dtype=np.float32)[:, None]
+    return (parts + rng.random((draws, rows), np.float32)) / draws
+
+
+def _thinned(taught: Examples, first: Array) -> Examples:
+    """Evenly spaced ones of each row's sorted draws. They are near quantiles, so scatter little."""
+    picks = first + REPEATS * np.arange(DRAWS)[:, None, None]
+    return replace(taught, value=np.take_along_axis(taught.value, picks, 0))
 
 
 def _taught(committee: MixtureEstimator, inputs: Array, rng: np.random.Generator) -> Examples:
     """Rows with the committee's answers, before the calibration that the student shares."""
     heads, count = committee.heads, inputs.shape[1]
     outputs = panels.forward(committee.network, committee.weights, inputs)
-    value = np.empty((DRAWS, heads.densities, count), np.float32)
+    value = np.empty((DRAWS * REPEATS, heads.densities, count), np.float32)
     for which, owner in enumerate(heads.owners):
         density = committee.density(outputs, inputs, committee.narrowing, owner)
-        narrow = (1 - density.share[-1]) * _levels(count, rng)
-        value[:, which] = (density.draw(narrow) - committee.centre[0]) / committee.spread[0]
+        narrow = (1 - density.share[-1]) * _levels(len(value), count, rng)
+        value[:, which] = np.sort(density.draw(narrow), axis=0)
+    value = (value - float(committee.centre[0])) / float(committee.spread[0])
     mean, error = committee.further(outputs)
     variance = np.square(error / committee.error_factor[:, None], dtype=np.float32)
     classes = heads.split(outputs).class_logit
@@ -158,7 +167,7 @@ def _divergence(
         divergence = np.mean((probability * np.log(probability / stated)).sum(axis=0))
     for owner in committee.heads.owners:
         theirs, ours = (one.density(out, inputs, one.narrowing, owner) for one, out in both)
-        for z in theirs.draw(_levels(len(theirs), rng)):
+        for z in theirs.draw(_levels(DRAWS, len(theirs), rng)):
             ratio = (ours.parts_at(z).sum(axis=0) + 1e-9) / (theirs.parts_at(z).sum(axis=0) + 1e-9)
             # This has the same mean as -log(ratio), and far less scatter.
             divergence += (

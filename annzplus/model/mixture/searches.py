@@ -204,7 +204,11 @@ def _smooth(density: Array, smoothed: Array) -> None:
     """
     for part in range(density.shape[1]):
         for row in range(LANES):
-            share, mean, whole = smoothed[0, part, row], smoothed[1, part, row], smoothed[2, part, row]
+            share, mean, whole = (
+                smoothed[0, part, row],
+                smoothed[1, part, row],
+                smoothed[2, part, row],
+            )
             width, rate = (f(1) + mean) * SMOOTHING, whole * density[2, part, row]
             density[0, part, row], smoothed[0, part, row] = share * whole, share * width
             # A component that is cut off is skewed, and its smoothed peak lies short of its mean.
