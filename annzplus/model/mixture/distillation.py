@@ -94,7 +94,7 @@ def distil(
                 for start in range(0, BATCH * AT_ONCE, BATCH):
                     yield again.take(slice(start, start + BATCH))
 
-    checked = _thinned(_taught(committee, held, rng), rng.integers(REPEATS, size=held.shape[1]))
+    checked = _thinned(_taught(committee, held, rng), rng.integers(0, REPEATS, held[0].shape))
     checked = replace(checked, weight=checked.weight / held.shape[1])
     loss = MixtureLoss(committee.heads, edge, least_density=1e-12)
     with np.errstate(all="ignore"):
