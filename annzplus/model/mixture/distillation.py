@@ -4,9 +4,11 @@ It learns the committee's densities, further outputs and class probabilities on 
 the training rows. It is used only if it agrees with the committee on rows that it never met.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -80,27 +82,13 @@ def distil(
         return none, []
     rng = np.random.default_rng(0)
     edge = -float(committee.centre[0] / committee.spread[0])
-
-    def batches() -> Iterator[Examples]:
-        while True:
-            parts = [next(varied).inputs]
-            parts += [one.inputs for one in islice(varied, BATCH * AT_ONCE // parts[0].shape[1])]
-            inputs = np.hstack(parts)[:, : BATCH * AT_ONCE]
-            inputs[-CONDITIONS:] = 0
-            many = _taught(committee, _moved(inputs, committee, OUTSIDE, rng), rng)
-            first = rng.integers(REPEATS, size=BATCH * AT_ONCE)
-            for repeat in range(REPEATS):
-                again = _thinned(many, (first + repeat) % REPEATS)
-                for start in range(0, BATCH * AT_ONCE, BATCH):
-                    yield again.take(slice(start, start + BATCH))
-
     checked = _thinned(_taught(committee, held, rng), rng.integers(0, REPEATS, held[0].shape))
     checked = replace(checked, weight=checked.weight / held.shape[1])
     loss = MixtureLoss(committee.heads, edge, least_density=1e-12)
-    with np.errstate(all="ignore"):
-        start, steps = committee.weights[0].copy(), min(steps, MOST_STEPS)
+    start, steps = committee.weights[0].copy(), min(steps, MOST_STEPS)
+    with np.errstate(all="ignore"), closing(_batches(committee, varied, steps)) as batches:
         weights = descent.fit(
-            committee.network, loss, start, batches(), checked, steps=steps, rate=RATE, decay=0
+            committee.network, loss, start, batches, checked, steps=steps, rate=RATE, decay=0
         )["weights"]
         student, outside = Distilled.of(committee, weights).student, _moved(held, committee, 1, rng)
         near, far = (_divergence(committee, student, rows, rng) for rows in (held, outside))
@@ -110,6 +98,32 @@ def distil(
             f"One distilled network predicts. It diverges from the members by {found}."
         ]
     return none, [f"All members predict, as one distilled network diverged from them by {found}."]
+
+
+def _batches(
+    committee: MixtureEstimator, varied: Iterator[Examples], steps: int
+) -> Generator[Examples, None, None]:
+    """The committee's answers. A thread makes the next ones while the student learns from these."""
+    rng, rows = np.random.default_rng(1), BATCH * AT_ONCE
+
+    @np.errstate(all="ignore")
+    def answered() -> list[Examples]:
+        parts = [next(varied).inputs]
+        parts += [one.inputs for one in islice(varied, rows // parts[0].shape[1])]
+        inputs = np.hstack(parts)[:, :rows]
+        inputs[-CONDITIONS:] = 0
+        many = _taught(committee, _moved(inputs, committee, OUTSIDE, rng), rng)
+        first = rng.integers(REPEATS, size=rows)
+        return [_thinned(many, (first + repeat) % REPEATS) for repeat in range(REPEATS)]
+
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(answered)
+        for left in range(steps, 0, -AT_ONCE * REPEATS):
+            ready = coming.result()
+            if left > AT_ONCE * REPEATS:
+                coming = thread.submit(answered)
+            for again, start in product(ready, range(0, rows, BATCH)):
+                yield again.take(slice(start, start + BATCH))
 
 
 def _moved(
