@@ -93,8 +93,8 @@ class MixtureRecipe(Recipe):
     """The passes over the labelled rows. By default it follows their number."""
     learning_rate: float = _key(0.012, gt=0, le=1)
     """The optimiser's first step size, which falls linearly to zero."""
-    weight_decay: float | None = _key(None, ge=0, le=1)
-    """The weights' decay per unit of step size. By default it follows the number of rows."""
+    weight_decay: float | None = _key(0.0, ge=0, le=1)
+    """The weights' decay per unit of step size."""
     noise: float | None = _key(0.0, ge=0, le=10)
     """Further noise for the training fluxes in each epoch, in units of their errors."""
 

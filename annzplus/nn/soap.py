@@ -12,7 +12,7 @@ from annzplus.nn.network import Network, aligned
 
 MOMENTUM, SQUARES, COVARIANCES = 0.9, 0.99, 0.97
 # The bases are found anew after these first steps, and then at this interval.
-FIRST_REFRESHES, REFRESH = (1, 5, 11, 21), 40
+FIRST_REFRESHES, REFRESH = (1, 5, 11, 21, 41), 80
 # A gradient is cut back to this many times the recent norm.
 CLIP = 2.0
 

@@ -33,7 +33,7 @@ MOST_CHECKED, FEWEST_CHECKED = 2000, 50
 # The share of rows that are moved far from any training row, as flagged galaxies are.
 OUTSIDE = 0.15
 # The largest Kullback-Leibler divergences from the committee, on ordinary rows and on moved ones.
-AGREEMENT, AGREEMENT_OUTSIDE = 0.015, 0.1
+AGREEMENT, AGREEMENT_OUTSIDE = 0.012, 0.1
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,8 @@ def train(labelled: Dataset, shared: Arrays, settings: MixtureRecipe, member: Me
             batches,
             checked,
             steps=steps,
-            rate=schedule.learning_rate,
-            decay=schedule.weight_decay,
+            rate=settings.learning_rate,
+            decay=settings.weight_decay or 0,
         )
     return trained | {"holds": holds}
 

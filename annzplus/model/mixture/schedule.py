@@ -21,8 +21,6 @@ class Schedule:
     hidden: tuple[int, ...]
     batch: int
     epochs: int
-    learning_rate: float
-    weight_decay: float
     noise: float
     jitter: float
     blend: float
@@ -45,10 +43,6 @@ def choose(rows: int, bands: int, settings: MixtureRecipe, dimmed: float = 0) ->
         hidden=(width,) * 5 if settings.hidden is None else tuple(settings.hidden),
         batch=batch,
         epochs=settings.epochs or epochs,
-        learning_rate=settings.learning_rate,
-        weight_decay=(
-            0.02 * smoothing**2 if settings.weight_decay is None else settings.weight_decay
-        ),
         noise=settings.noise or 0,
         jitter=0.06 * smoothing * (1 + many_bands),
         blend=0.6 * min(smoothing, 1),
