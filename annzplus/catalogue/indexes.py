@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
         return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
 
-class _Sieve:
+class Sieve:
     """Passes every key that it was given, and about one in sixteen of the others."""
 
     def __init__(self, count: int) -> None:
@@ -57,7 +57,7 @@ class IdIndex:
         self._ids, keys = ids.canonical(column), ids.keys(column)
         self._order = np.argsort(keys)
         self._keys = keys[self._order]
-        self._sieve = _Sieve(len(keys))
+        self._sieve = Sieve(len(keys))
         self._sieve.add(keys)
 
     def pairs(self, column: Any) -> Pairs:
@@ -94,7 +94,7 @@ class SkyIndex:
         self._rows = _in_strips(position, np.arange(position.shape[1]))
         self._position = position[:, self._rows]
         self._tree = sky.tree_of(self._position)
-        self._sieve = _Sieve(2 * len(self._rows))
+        self._sieve = Sieve(2 * len(self._rows))
         for north in (-1 / 7, 1 / 7):
             for east in (-1 / 4, 1 / 4):
                 self._sieve.add(self._cell(self._position, east, north))

@@ -5,21 +5,20 @@ its errors. IDs alone would not do, since two catalogues often both number their
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array
-from annzplus.catalogue.ids import GOLDEN
+from annzplus.catalogue import ids, sides
+from annzplus.catalogue.indexes import Sieve
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 
-SPLITS = ("train", "valid", "test")
+SPLITS = sides.NAMES[: sides.UNLABELLED]
 # Beyond the errors, for rounding: in magnitudes, or as a share of the flux.
 SLACK = 0.02
-_MIXER = np.uint64(GOLDEN)
 
 
 class SampleRows:
@@ -30,13 +29,14 @@ class SampleRows:
         self.measurements = photometry.measure(table)
         self.split = np.repeat(np.arange(3), [splits[name].num_rows for name in SPLITS])
         self.by_photometry = _Index(_photometry_keys(self.measurements))
-        self.by_id = _Index(_id_keys(table[id])) if id else None
+        # Rows with no ID are numbered from beyond any block's, so that they match none.
+        self.by_id = _Index(ids.keys(table[id], first=2**62)) if id else None
 
-    def splits_of(self, measurements: Measurements, ids: Any | None) -> pa.Array:
+    def splits_of(self, measurements: Measurements, own_ids: Any | None) -> pa.Array:
         """Each row's split, or null."""
         found = self.by_photometry.find(_photometry_keys(measurements))
-        if self.by_id and ids is not None:
-            namesakes = self.by_id.find(_id_keys(ids))
+        if self.by_id and own_ids is not None:
+            namesakes = self.by_id.find(ids.keys(own_ids))
             rows = np.flatnonzero((namesakes >= 0) & (found < 0))
             rows = rows[_agree(measurements.take(rows), self.measurements.take(namesakes[rows]))]
             found[rows] = namesakes[rows]
@@ -47,19 +47,17 @@ class SampleRows:
 
 
 class _Index:
-    """Finds 64-bit keys. A table of their top bits spares nearly every absent key the search."""
+    """Finds 64-bit keys. The sieve spares nearly every absent key the search."""
 
     def __init__(self, keys: Array) -> None:
         # The first of equal keys counts, so a galaxy that is listed in train too is `train`.
         self.keys, self.rows = np.unique(keys, return_index=True)
-        bits = min(len(keys).bit_length() + 5, 26)
-        self.shift, self.present = np.uint64(64 - bits), np.zeros(2**bits, bool)
-        self.present[self.keys >> self.shift] = True
+        self.sieve = Sieve(2 * len(keys))
+        self.sieve.add(keys)
 
     def find(self, keys: Array) -> Array:
         """Each key's row, or -1."""
-        found = np.full(len(keys), -1)
-        some = np.flatnonzero(self.present[(keys >> self.shift).view(np.int64)])
+        found, some = np.full(len(keys), -1), self.sieve.passing(keys)
         at = np.searchsorted(self.keys, keys[some]).clip(max=len(self.keys) - 1)
         found[some] = np.where(self.keys[at] == keys[some], self.rows[at], -1)
         return found
@@ -73,19 +71,8 @@ def _photometry_keys(measurements: Measurements) -> Array:
             single = numbers.astype(np.float32)
             single[np.isnan(single)] = 0
             keys += single.view(np.uint32)
-            keys *= _MIXER
+            keys *= np.uint64(ids.GOLDEN)
     return keys
-
-
-def _id_keys(ids: Any) -> Array:
-    if not pa.types.is_integer(ids.type):
-        with suppress(pa.ArrowException):
-            ids = ids.cast(pa.int64())
-    if pa.types.is_integer(ids.type):
-        whole = (ids.fill_null(0) if ids.null_count else ids).to_numpy(zero_copy_only=False)
-    else:
-        whole = np.fromiter(map(hash, ids.to_pylist()), np.int64, len(ids))
-    return np.asarray(whole.astype(np.uint64) * _MIXER)
 
 
 def _agree(one: Measurements, other: Measurements) -> Array:
