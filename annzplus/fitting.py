@@ -16,7 +16,7 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_table
 from annzplus.catalogue.sample import from_table, left_out
-from annzplus.config.messages import explained
+from annzplus.config.base import explained
 from annzplus.config.models import MODEL, MODEL_KEYS
 from annzplus.config.recipes import DEFAULT_RECIPE, RECIPES, Recipe
 from annzplus.config.samples import Files, Sample

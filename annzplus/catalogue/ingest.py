@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.catalogue import required_columns
-from annzplus.catalogue.file_check import check_files
 from annzplus.catalogue.ids import ID
 from annzplus.catalogue.matching import Matcher, cuts_on
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.photometry_check import check_files
 from annzplus.catalogue.required_columns import describe, names_in
 from annzplus.config.samples import Sample, Split
 from annzplus.errors import UserError

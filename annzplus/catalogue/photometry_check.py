@@ -1,12 +1,20 @@
-"""Stop a survey or target whose columns, units or zero point are plainly not the sample's."""
+"""Stop a survey or target whose columns, units or zero point are plainly not the sample's.
 
-from collections.abc import Iterator
+In a catalogue of several files, any one may be the bad one.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.description import (
+    CHECKED_ROWS,
     FEWEST_ROWS,
     HIGH,
     HIGHEST,
@@ -22,7 +30,9 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.mistakes import mistakes, shifted
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.sample_check import other_kind, wrong_columns
+from annzplus.catalogue.subsample import joined, thinned
 from annzplus.errors import UserError
+from annzplus.io.reading import blocks
 
 # No honest catalogue is beyond these limits. The first is the magnitudes by which its bright or
 # faint end passes the sample's. Fluxes get less room: nanojanskys for microjanskys are 7.5.
@@ -31,6 +41,10 @@ COLOUR_BEYOND = 3.5
 # Factors on the median error.
 NOISIER, QUIETER = 50.0, 300.0
 SAMPLE, OTHERS = "the training sample's", "that of the other files"
+# A file, and the reader's options, which may pick some of its rows.
+Place = tuple[Path, Mapping[str, Any]]
+# How many files, evenly spread, show what the catalogue's files are usually like.
+USUAL_FILES = 9
 
 
 def check_table(
@@ -42,10 +56,55 @@ def check_table(
     table = some_rows(table)
     found = list(wrong_columns(photometry, table))
     if found := found or differences(sample, photometry, photometry.measure(table)):
-        raise refusal(where, SAMPLE, found, "pass `check=False`")
+        raise _refusal(where, SAMPLE, found, "pass `check=False`")
 
 
-def refusal(where: str, other: str, found: list[str], overrule: str) -> UserError:
+def check_files(
+    sample: Arrays | None, photometry: Photometry, places: Sequence[Place], overrule: str
+) -> None:
+    """Raise `UserError` if a file plainly differs from the described `sample`, or from the rest.
+
+    It reads one block of each file, and the whole of a file only before refusing it. `overrule`
+    tells the user how to go on anyway.
+    """
+    files: dict[Path, list[Mapping[str, Any]]] = {}
+    for path, options in places:
+        files.setdefault(path, []).append(options)
+    spread = list(files)[:: max(-(-len(files) // USUAL_FILES), 1)]
+    heads = {path: _head(photometry, path, files[path]) for path in spread}
+    tables = [table for table in heads.values() if table is not None and table.num_rows]
+    if sample is None and tables:
+        photometry = photometry.trained_in(photometry.measure(tables[0]).units)
+    usual = _usual([describe(photometry.measure(t)) for t in tables]) if len(tables) > 1 else None
+    # A file that only differs from the others may be the good one, so the sample speaks first.
+    odd: UserError | None = None
+    small: list[Measurements] = []
+    for path, parts in files.items():
+        head = heads[path] if path in heads else _head(photometry, path, parts)
+        if head is None:
+            continue
+        if found := list(wrong_columns(photometry, head)):
+            if sample is not None:
+                raise _refusal(str(path), SAMPLE, found, overrule)
+            odd = odd or _refusal(str(path), OTHERS, found, overrule)
+        rows = photometry.measure(head)
+        if sum(map(len, small)) < CHECKED_ROWS and len(rows) < CHECKED_ROWS / 10:
+            small.append(rows)
+        if any(_faults(sample, usual, photometry, rows)):
+            # The first rows of a sorted file can show it to be good, but not to be bad.
+            whole = thinned(map(photometry.measure, _blocks(photometry, path, parts)), CHECKED_ROWS)
+            found, unlike = _faults(sample, usual, photometry, whole or rows)
+            if found:
+                raise _refusal(str(path), SAMPLE, found, overrule)
+            odd = odd or (_refusal(str(path), OTHERS, unlike, overrule) if unlike else None)
+    if odd:
+        raise odd
+    # Files that are too small to judge alone are judged together.
+    if sample and len(small) > 1 and (found := differences(sample, photometry, joined(small))):
+        raise _refusal(f"{next(iter(files))} and the files with it", SAMPLE, found, overrule)
+
+
+def _refusal(where: str, other: str, found: list[str], overrule: str) -> UserError:
     return UserError(
         f"the photometry of {where} plainly differs from {other}: {'; '.join(found[:3])}. "
         f"Check the columns, their units and the zero point. If they are right, {overrule}."
@@ -106,3 +165,41 @@ def _contrast(sample: Arrays, survey: Arrays, key: str, index: int | np.integer)
         f"is typically {theirs[MEDIAN]:.3g}, where the sample's is between {ours[LOWEST]:.3g} "
         f"and {ours[HIGHEST]:.3g}"
     )
+
+
+def _faults(
+    sample: Arrays | None, usual: Arrays | None, photometry: Photometry, rows: Measurements
+) -> tuple[list[str], list[str]]:
+    """How a file's rows differ from the sample, and from the other files."""
+    found = differences(sample, photometry, rows) if sample else []
+    with np.errstate(all="ignore"):
+        unlike = list(islice(mistakes(usual, describe(rows), rows, photometry), 1)) if usual else []
+    return found, unlike
+
+
+def _usual(described: list[Arrays]) -> Arrays | None:
+    """The middle value of each quantile, which a bad file or two do not move.
+
+    Files that are cut by brightness differ among themselves, and then nothing is usual.
+    """
+    middle = (len(described) - 1) // 2
+    usual = {key: np.sort([one[key] for one in described], axis=0)[middle] for key in described[0]}
+    ours = usual["magnitude"]
+    shifts = [median(abs(one["magnitude"] - ours)[:, MEDIAN]) for one in described]
+    return usual if np.sort(shifts)[middle] < 0.15 * median(ours[:, HIGH] - ours[:, LOW]) else None
+
+
+def _head(
+    photometry: Photometry, path: Path, parts: Sequence[Mapping[str, Any]]
+) -> pa.Table | None:
+    return next(map(some_rows, _blocks(photometry, path, parts)), None)
+
+
+def _blocks(
+    photometry: Photometry, path: Path, parts: Sequence[Mapping[str, Any]]
+) -> Iterator[pa.Table]:
+    names = photometry.columns()
+    # A damaged file is for the job that reads all of it to report.
+    with suppress(UserError):
+        for options in parts:
+            yield from blocks(path, names, numeric=names, **options)

@@ -3,8 +3,7 @@
 import argparse
 
 from annzplus.errors import UserError, suggest
-from annzplus.templates.filter_names import known_filters, search_filters
-from annzplus.templates.filters import ab_minus_vega, load_curve
+from annzplus.templates.filters import ab_minus_vega, known_filters, load_curve, search_filters
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 import io
 import sys
 
-from annzplus.config.messages import explained
+from annzplus.config.base import explained
 from annzplus.config.samples import Files
 from annzplus.inspect import advice, catalogues
 

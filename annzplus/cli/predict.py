@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from annzplus.catalogue.file_check import check_files
+from annzplus.catalogue.photometry_check import check_files
 from annzplus.cli.terminal import progress_bar
+from annzplus.config.base import explained
 from annzplus.config.catalogues import Catalogue, Densities
-from annzplus.config.messages import explained
 from annzplus.errors import UserError, suggest
 from annzplus.files import protect_inputs, user_path
 from annzplus.io.reading import column_names, expand, open_file

@@ -7,9 +7,8 @@ from typing import Any, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
-from annzplus.config.base import Name, require
+from annzplus.config.base import Name, explained, require
 from annzplus.config.catalogues import Catalogue, link
-from annzplus.config.messages import explained
 from annzplus.config.models import MODEL, Model, Sweep, expand
 from annzplus.config.samples import Sample
 from annzplus.config.study import StudySettings

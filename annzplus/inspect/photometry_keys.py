@@ -1,5 +1,6 @@
 """The keys of a config that describe a family of bands."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,10 +9,31 @@ from annzplus.catalogue import placeholders, units
 from annzplus.catalogue.photometry import DEFAULT_UNDETECTED, DEFAULT_UNOBSERVED
 from annzplus.inspect.bands import Band, Family
 from annzplus.inspect.yaml_text import listed, quoted
-from annzplus.templates.filter_names import suggest_filter
+from annzplus.templates.filters import known_name
 
 # Instruments whose catalogues give magnitudes on the Vega system.
 VEGA = ("twomass", "wise", "gaia")
+# Patterns of a column's or band's name, in lower case with spaces between words, and their curves.
+# A name such as `mag_r` does not tell the instrument, and gets none.
+_BY_COLUMN = (
+    (r"\b(?:sdss|dered|modelmag|cmodelmag|petromag|modelflux)\b.*\b([ugriz])\b", "sdss_{}0"),
+    (r"\b(?:lsst|rubin)\b.*\b([ugrizy])\b", "lsst2023-{}"),
+    (r"\b(?:des|decam)\b.*\b([ugrizy])\b", "decam_{}"),
+    (r"\bhsc\b.*\b([grizy]|[ri]2)\b", "hsc2017-{}"),
+    (r"\b(?:ps1|panstarrs)\b.*\b([grizy])\b", "panstarrs_{}"),
+    (r"\b(?:cfht|cfhtls|megacam)\b.*\b([ugriz])\b", "cfht_megacam-{}"),
+    (r"\b(?:euclid|nisp)\b.*\b([yjh]|vis)\b", "Euclid-{}"),
+    (r"\b(?:vista|uvista|vircam|viking)\b.*\b([zyjh]|ks)\b", "vista_vircam_{}"),
+    (r"\b(?:ukidss|wfcam)\b.*\b([jhk])\b", "ukirt_wfcam_{}"),
+    (r"\b(?:2mass|twomass)\b.*\b([jh]|ks)\b", "twomass_{}"),
+    (r"\b([fn]uv)\b", "galex_{}"),
+    (r"\b(w[1-4])(?:mpro|mag)?\b", "wise_{}"),
+    (r"\birac\b.*\b(?:ch)?([1-4])\b", "spitzer_irac_ch{}"),
+    (r"\b(f\d{3}(?:w|lp))\b", "acs_wfc_{}"),
+    (r"\b(f\d{3}[wm])\b", "wfc3_ir_{}"),
+    (r"\b(f\d{3,4}[wm])\b", "jwst_{}"),
+    (r"\b(f\d{3}w)\b", "wfc3_uvis_{}"),
+)
 
 
 def photometry(family: Family, *, curves: bool = True) -> Iterator[str]:
@@ -84,3 +106,14 @@ def _limits(band: Band) -> list[float]:
     limits, counts = np.unique(value[~usable & ~np.isin(value, value[usable])], return_counts=True)
     limits = limits[(counts >= 3) & np.isfinite(limits)][: 8 * bool(usable.any())]
     return [float(str(v)) for v in limits.astype(band.value.type)]
+
+
+def suggest_filter(column: str) -> str | None:
+    """The curve that a column's or a band's name stands for, if the name tells the instrument."""
+    words = re.findall(r"[a-z0-9]+", re.sub(r"(irac)(?=\d)", r"\1 ", column.casefold()))
+    # The instrument may come before the band or after it.
+    text = " ".join(words * 2)
+    for pattern, name in _BY_COLUMN:
+        if (match := re.search(pattern, text)) and (known := known_name(name.format(match[1]))):
+            return known
+    return None

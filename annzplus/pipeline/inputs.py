@@ -15,7 +15,7 @@ from annzplus.files import protect_inputs, user_path
 from annzplus.io.paths import expand
 from annzplus.model.descriptions import foreign_columns
 from annzplus.survey.sharding import refuse_added_columns
-from annzplus.templates.filter_names import curve_file
+from annzplus.templates.filters import curve_file
 
 
 def input_files(settings: Any) -> Iterator[Path]:

@@ -12,8 +12,7 @@ from annzplus.config.root import Config
 from annzplus.errors import ERROR_PREFIX, UserError, about
 from annzplus.evaluation import external
 from annzplus.pipeline.bundle import QUICK_START, ROOT
-from annzplus.templates.filter_names import curve_file
-from annzplus.templates.filters import load_curve
+from annzplus.templates.filters import curve_file, load_curve
 
 
 @contextmanager

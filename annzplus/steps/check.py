@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from annzplus.catalogue.file_check import check_files
+from annzplus.catalogue.photometry_check import check_files
 from annzplus.errors import about
 from annzplus.files import write_text
 from annzplus.survey.survey import Survey

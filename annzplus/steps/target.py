@@ -5,9 +5,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from annzplus.arrays import grouped, load_arrays, save_arrays
-from annzplus.catalogue.file_check import check_files
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.photometry_check import check_files
 from annzplus.catalogue.required_columns import of_photometry, require_in_files
 from annzplus.catalogue.subsample import subsample
 from annzplus.config.catalogues import Catalogue

@@ -6,7 +6,9 @@ changed or lost goes into new shards. A finished shard never runs again on accou
 """
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,6 @@ from annzplus.config.catalogues import Catalogue
 from annzplus.errors import UserError
 from annzplus.io.reading import column_names, open_file
 from annzplus.io.streams import opened
-from annzplus.survey import part_names
 from annzplus.survey.folders import Folders
 from annzplus.survey.parts import FileState, Part, Sharding, described
 
@@ -26,6 +27,9 @@ LINE_BYTES = 100
 LONGEST_NAME = 180
 
 Written = dict[str, dict[str, Any]]
+NAME_WIDTH = 6
+_TO_LETTERS = str.maketrans("0123456789", "qrstuvwxyz")
+_TO_DIGITS = str.maketrans("qrstuvwxyz", "0123456789")
 
 
 def make_sharding(
@@ -177,11 +181,30 @@ def _named(parts: Iterator[Part]) -> list[Part]:
     done: list[Part] = []
     for run, following in zip(runs, [*runs[1:], []], strict=True):
         if not run[0].name:
-            before, after = (
-                done[-1].name if done else None,
-                following[0].name if following else None,
-            )
-            names = part_names.between(before, after, len(run))
+            before = done[-1].name if done else None
+            names = names_between(before, following[0].name if following else None, len(run))
             run = [part._replace(name=name) for part, name in zip(run, names, strict=True)]
         done += run
     return done
+
+
+def names_between(before: str | None, after: str | None, count: int) -> list[str]:
+    """The shortest `count` rising names between two others. None stands for an open end.
+
+    Names sort in the input's order and never have to change. Each is a decimal number with six
+    digits before the point. The digits after it are written q to z: part-000002r comes between
+    part-000002 and part-000003 in byte order and, since those letters follow the p of ".parquet",
+    also where a shell's locale ignores the dot.
+    """
+    low = _value(before) if before else Fraction(0)
+    high = _value(after) if after else Fraction(10**NAME_WIDTH)
+    places = 0
+    while math.floor(low * 10**places) + count >= high * 10**places:
+        places += 1
+    first = math.floor(low * 10**places) + 1
+    digits = (f"{number:0{NAME_WIDTH + places}}" for number in range(first, first + count))
+    return [n[:NAME_WIDTH] + n[NAME_WIDTH:].rstrip("0").translate(_TO_LETTERS) for n in digits]
+
+
+def _value(name: str) -> Fraction:
+    return Fraction(int(name.translate(_TO_DIGITS)), 10 ** (len(name) - NAME_WIDTH))

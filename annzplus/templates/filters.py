@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,23 @@ import numpy as np
 from annzplus.arrays import Array
 from annzplus.errors import UserError, suggest
 from annzplus.files import user_path
-from annzplus.templates.filter_names import known_filters, known_name
 
 # No band of a galaxy survey is centred below this many ångströms.
 BLUEST = 1200.0
+# Words that people search for, and the names that they stand for where those do not hold them.
+_ALIASES = {
+    "nircam": r"jwst_(mod._)?f[0-4]\d\d[wm]",
+    "miri": r"jwst_f([5-9]\d\d|\d{4})w",
+    "hst|hubble": "acs_|wfc3_",
+    "rubin": "lsst",
+    "2mass": "twomass",
+    "des": "decam",
+    "ps1|pan-starrs": "panstarrs",
+    "ukidss": "ukirt",
+    "ultravista|viking": "vista",
+    "nisp": "Euclid-[YJH]",
+    "cfhtls": "cfht_megacam",
+}
 
 
 @dataclass(frozen=True)
@@ -152,3 +167,39 @@ def _checked(name: str, columns: Array) -> Curve:
             f"ångströms. If these are {unit}, multiply the first column by {factor}."
         )
     return curve
+
+
+@cache
+def known_filters() -> dict[str, Path]:
+    """The file of each curve that can be asked for by name, in alphabetical order.
+
+    They are those of astro-sedpy and speclite, found without importing either.
+    """
+    paths: list[Path] = []
+    for package, pattern in (("sedpy", "*.par"), ("speclite", "*.ecsv")):
+        spec = find_spec(package)
+        if spec is None or spec.origin is None:
+            raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+        paths += (Path(spec.origin).parent / "data" / "filters").glob(pattern)
+    return {path.stem: path for path in sorted(paths, key=lambda path: path.stem.casefold())}
+
+
+def search_filters(word: str) -> list[str]:
+    """The known curves whose names hold the word, or that belong to the instrument it names."""
+    word = word.casefold()
+    patterns = [pattern for words, pattern in _ALIASES.items() if word in words.split("|")]
+    return [
+        name
+        for name in known_filters()
+        if word in name.casefold() or any(re.match(pattern, name) for pattern in patterns)
+    ]
+
+
+def known_name(name: str) -> str | None:
+    """The known curve's own spelling of a name in any case, or None."""
+    return next((known for known in known_filters() if known.casefold() == name.casefold()), None)
+
+
+def curve_file(source: str | Path) -> Path | None:
+    """The file that a user's `filters` entry names, or None if it is a known curve's name."""
+    return None if known_name(str(source)) else user_path(source)

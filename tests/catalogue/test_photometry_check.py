@@ -9,10 +9,9 @@ import pytest
 
 from annzplus import UserError
 from annzplus.catalogue.description import describe
-from annzplus.catalogue.file_check import check_files
 from annzplus.catalogue.fluxes import fluxes, with_fluxes
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.photometry_check import check_table, differences
+from annzplus.catalogue.photometry_check import check_files, check_table, differences
 from annzplus.catalogue.sample_check import check_sample
 from benchmarks import mock
 

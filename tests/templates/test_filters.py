@@ -9,13 +9,14 @@ from sedpy import observate
 
 from annzplus.cli import main
 from annzplus.errors import UserError
-from annzplus.templates.filter_names import (
+from annzplus.inspect.photometry_keys import suggest_filter
+from annzplus.templates.filters import (
+    ab_minus_vega,
     curve_file,
     known_filters,
+    load_curve,
     search_filters,
-    suggest_filter,
 )
-from annzplus.templates.filters import ab_minus_vega, load_curve
 
 CURVE = [(4000.0, 0.0), (4500.5, 0.8), (5200.0, 0.6), (5600.0, 0.0)]
 

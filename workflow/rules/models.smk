@@ -1,4 +1,4 @@
-from annzplus.templates.filter_names import curve_file
+from annzplus.templates.filters import curve_file
 
 
 def learns_from_templates(wildcards):

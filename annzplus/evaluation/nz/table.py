@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import Measurements
+from annzplus.config.base import explained
 from annzplus.config.catalogues import Bins, Catalogue
-from annzplus.config.messages import explained
 from annzplus.errors import UserError
 from annzplus.evaluation.nz.bins import equal_edges, stride
 from annzplus.evaluation.nz.estimate import distributions
