@@ -129,11 +129,8 @@ def key_columns(join: Join, position: Iterable[str] | None) -> list[str]:
 
 def read_other(join: Join, keys: list[str], columns: Iterable[str], numeric: Iterable[str]) -> Any:
     """The `key_columns` of a catalogue to match, and its other `columns`."""
-    options: dict[str, Any] = join.read_options() | {
-        "numeric": numeric,
-        "ids": keys if join.id else [],
-    }
-    return read(join.path, [*keys, *columns], **options)
+    named = keys if join.id else []
+    return read(join.path, [*keys, *columns], ids=named, numeric=numeric, **join.read_options())
 
 
 def look_up(

@@ -232,6 +232,5 @@ class Matcher:
             for name, other in self._surveys.items()
         }
         made = required_columns.from_spectroscopy(self.sample)
-        names = [self.sample.classify if n == CLASS_SPEC else n for n in columns.column_names]
-        columns = columns.rename_columns([name or CLASS_SPEC for name in names])
+        columns = columns.rename_columns({CLASS_SPEC: self.sample.classify or CLASS_SPEC})
         return columns.select([name for name in columns.column_names if name in made])
