@@ -26,7 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
     for resource in filter(Path.is_file, (ROOT / "resources").iterdir()):
         files[folder / "resources" / resource.name] = resource.read_bytes()
     for path, content in sorted(files.items()):
-        if path.name != SCHEMA and path.exists() and path.read_bytes() != content:
+        old = path.resolve()
+        if path.name != SCHEMA and old.exists() and old.read_bytes() != content:
             raise UserError(f"{path} already exists, and would be lost. Choose another folder.")
     for path, content in files.items():
         with atomic_write(path) as temporary:

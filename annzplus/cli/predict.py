@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     files = {"table": arguments.predictions} | ({"pdf": arguments.pdf} if arguments.pdf else {})
     for output in files.values():
-        if output.is_dir():
+        if output.resolve().is_dir():
             raise UserError(f"{output} is a folder. Give the name of a file to write.")
     protect_inputs([source, arguments.committee], files.values())
     for output in [] if arguments.overwrite else files.values():
@@ -116,14 +116,16 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _refuse_users_file(output: Path, keep: Collection[str]) -> None:
     """Only an earlier prediction is replaced unasked, and only if no column would be lost."""
-    if not output.exists() or not output.stat().st_size:
+    # Resolved, since `new/../name` is no file until the folder `new` has been made.
+    file = output.resolve()
+    if not file.exists() or not file.stat().st_size:
         return
     if output.suffix == ".hdf5":
-        names = _datasets(output)
+        names = _datasets(file)
         ours, lost = "z_phot" in names, [name for name in names if name not in _OF_DENSITIES]
     else:
         try:
-            names = column_names(output)
+            names = column_names(file)
         except UserError:
             names = []
         kept = {*keep, *(f"{name}_input" for name in keep)}

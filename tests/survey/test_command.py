@@ -103,8 +103,9 @@ def test_a_tilde_means_the_home_folder_in_outputs_too(project, monkeypatch):
 def test_only_an_earlier_prediction_is_replaced_unasked(project, capsys):
     project.add("a.csv"), project.add("spectra.csv", seed=2)
     spectra = Path("in/spectra.csv").read_bytes()
-    assert predict(project, "in/a.csv", "in/spectra.csv") == 1
-    assert "--overwrite" in capsys.readouterr().err
+    for spelling in ("in/spectra.csv", "new/../in/spectra.csv"):
+        assert predict(project, "in/a.csv", spelling) == 1
+        assert "--overwrite" in capsys.readouterr().err
     assert Path("in/spectra.csv").read_bytes() == spectra
     for suffix in ("fits", "csv", "parquet") * 2:
         assert predict(project, "in/a.csv", f"z.{suffix}", "--pdf", "z.hdf5") == 0

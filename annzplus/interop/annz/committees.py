@@ -145,7 +145,7 @@ def export_weights(committee: Committee, folder: Path) -> list[Path]:
     for seed, member in zip(seeds, members.separate(estimator), strict=True):
         path = folder / f"{member.network.activation}.{seed}.wts"
         texts[path] = network_files.weights_text(member, layout(committee))
-        if path.exists() and path.read_bytes() != texts[path].encode():
+        if (old := path.resolve()).exists() and old.read_bytes() != texts[path].encode():
             raise UserError(f"{path} already exists, and would be lost. Choose another folder.")
     for path, text in texts.items():
         write_text(path, text)

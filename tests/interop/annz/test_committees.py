@@ -139,8 +139,9 @@ def test_import_refuses(random_member, folder, capsys, words, message):
 def test_export_writes_over_no_other_network(committee, folder, capsys):
     assert main(["export", "trained.npz", "wts"]) == 0
     (folder / "wts/tanh.3.wts").write_text("another")
-    assert main(["export", "trained.npz", "wts"]) == 1
-    assert "would be lost" in capsys.readouterr().err
+    for spelling in ("wts", "new/../wts"):
+        assert main(["export", "trained.npz", spelling]) == 1
+        assert "would be lost" in capsys.readouterr().err
     assert (folder / "wts/tanh.3.wts").read_text() == "another"
 
 
