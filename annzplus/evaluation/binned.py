@@ -9,7 +9,7 @@ import numpy as np
 from annzplus.arrays import Array
 from annzplus.evaluation.bootstrap import Interval, point_intervals
 from annzplus.evaluation.density import density_intervals
-from annzplus.evaluation.point import known_rows, point_metrics
+from annzplus.evaluation.point import point_metrics
 
 MOST_BINS, MOST_GROUPS = 8, 40
 FEWEST_IN_BIN = 50
@@ -40,7 +40,7 @@ def _bins(along: Array, known: Array, score: Callable[[Array], dict[str, Interva
 def point_bins(along: Array, z_phot: Array, z_spec: Array) -> list[Bin]:
     """The point metrics in up to eight bins of `along` that hold equal numbers of rows."""
     z_phot, z_spec = np.asarray(z_phot), np.asarray(z_spec)
-    known = known_rows(z_phot, z_spec)
+    known = np.isfinite(z_phot + z_spec)
     return _bins(along, known, lambda rows: point_intervals(z_phot[rows], z_spec[rows]))
 
 
@@ -78,7 +78,7 @@ def groups_of(values: Array) -> dict[str, Array]:
 
 def best_shares(quality: Array, z_phot: Array, z_spec: Array) -> dict[int, dict[str, float]]:
     """The point metrics, and the `cut` in quality, that go with keeping the best 10 to 100%."""
-    rows = np.flatnonzero(known_rows(z_phot, z_spec) & np.isfinite(quality))
+    rows = np.flatnonzero(np.isfinite(z_phot + z_spec + quality))
     rows = rows[np.argsort(-quality[rows], kind="stable")]
     kept = {share: rows[: len(rows) * share // 100] for share in (*range(10, 91, 10), 95, 100)}
     return {

@@ -94,13 +94,10 @@ def _read(shares: Array, knots: Array, at: Array) -> Array:
 
 def replicates(z_phot: Array, z_spec: Array, weight: Array | None = None) -> dict[str, Array]:
     """Each point metric's replicates, of which the first is the metric itself."""
-    z_phot, z_spec = np.asarray(z_phot, float), np.asarray(z_spec, float)
-    weight = None if weight is None else np.asarray(weight, float)
+    z_phot, z_spec, weight = known_rows(z_phot, z_spec, weight)
     exact = point_metrics(z_phot, z_spec, weight)
-    rows = known_rows(z_phot, z_spec, weight)
-    if not rows.any():
+    if not len(z_spec):
         return {name: np.full(REPLICATES, math.nan) for name in POINT_METRICS}
-    z_phot, z_spec, weight = z_phot[rows], z_spec[rows], None if weight is None else weight[rows]
     dz = scaled_errors(z_phot, z_spec)
     knots = _knots(dz)
     shares = distributions(dz, knots, weight)
@@ -156,9 +153,9 @@ def point_intervals(
     z_phot: Array, z_spec: Array, weight: Array | None = None
 ) -> dict[str, Interval]:
     """The point metrics with their intervals."""
-    found, rows = replicates(z_phot, z_spec, weight), known_rows(z_phot, z_spec, weight).sum()
+    found, rows = replicates(z_phot, z_spec, weight), len(known_rows(z_phot, z_spec, weight)[0])
     intervals = {name: interval(replicated) for name, replicated in found.items()}
-    return intervals | {"outliers": share_interval(found["outliers"], int(rows))}
+    return intervals | {"outliers": share_interval(found["outliers"], rows)}
 
 
 def improvement(ours: Array, theirs: Array) -> Interval:

@@ -1,4 +1,4 @@
-"""Scores of a redshift density per galaxy: CDE loss, CRPS, PIT and the coverage of intervals."""
+"""Scores of a redshift density per galaxy: CDE loss, CRPS, PIT, coverage and plausibility."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,11 @@ from annzplus.model.density import Mixture, unit_cdf
 from annzplus.model.tables import batches
 
 DENSITY_METRICS = ("cde_loss", "crps", "pit_ks", "pit_tails", "coverage_68", "coverage_95")
-STACK_POINTS = 401
+STACK_POINTS, BLOCK_ROWS = 401, 2**14
+# The window of `odds`, in units of 1 + z.
+WINDOW = 0.06
+# A known redshift may be wrong if it is this many times less probable than the estimate.
+IMPROBABLE = 40
 
 
 class DensityScores(NamedTuple):
@@ -99,6 +103,24 @@ def _at(curves: Array, place: Array) -> Array:
     x = place - middle
     value: Array = here + x * (after - before) / 2 + x**2 * (after - 2 * here + before) / 2
     return value
+
+
+def plausibility(densities: Mixture, z_phot: Array, z_spec: Array) -> Array:
+    """The probability near `z_spec` over that near `z_phot`, or NaN where either is missing.
+
+    A tail probability would miss a redshift between two peaks. A ratio also spares the galaxies
+    whose density is so wide that no redshift is probable.
+    """
+    ratio = np.empty(len(z_spec), np.float32)
+    for start in range(0, len(z_spec), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        block = densities.take(rows)
+        given, best = (
+            block.cdf(z + WINDOW * (1 + z)) - block.cdf(z - WINDOW * (1 + z))
+            for z in (z_spec[rows], z_phot[rows])
+        )
+        ratio[rows] = given.clip(0) / best.clip(1e-6)
+    return ratio
 
 
 def pit_ks(pit: Array) -> float:

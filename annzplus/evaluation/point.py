@@ -30,10 +30,16 @@ def quantiles(values: Array, shares: Sequence[float], weight: Array | None = Non
     return np.interp(shares, (middles - middles[0]) / np.ptp(middles), values[order])
 
 
-def known_rows(z_phot: Array, z_spec: Array, weight: Array | None = None) -> Array:
-    """The mask of rows that have both redshifts, and some weight."""
-    known: Array = np.isfinite(z_phot) & np.isfinite(z_spec)
-    return known if weight is None else known & (weight > 0)
+def known_rows(
+    z_phot: Array, z_spec: Array, weight: Array | None = None
+) -> tuple[Array, Array, Array | None]:
+    """The rows that have both redshifts, and some weight, in double precision."""
+    z_phot, z_spec = np.asarray(z_phot, float), np.asarray(z_spec, float)
+    rows = np.isfinite(z_phot) & np.isfinite(z_spec)
+    if weight is not None:
+        rows &= np.asarray(weight) > 0
+        weight = np.asarray(weight, float)[rows]
+    return z_phot[rows], z_spec[rows], weight
 
 
 def point_metrics(z_phot: Array, z_spec: Array, weight: Array | None = None) -> dict[str, float]:
@@ -44,12 +50,9 @@ def point_metrics(z_phot: Array, z_spec: Array, weight: Array | None = None) -> 
     deviation, scaled to a Gaussian's width. `rms` is that of z_phot − z_spec, unscaled, as in
     Collister & Lahav (2004).
     """
-    z_phot, z_spec = np.asarray(z_phot, float), np.asarray(z_spec, float)
-    weight = None if weight is None else np.asarray(weight, float)
-    rows = known_rows(z_phot, z_spec, weight)
-    if not rows.any():
+    z_phot, z_spec, weight = known_rows(z_phot, z_spec, weight)
+    if not len(z_spec):
         return dict.fromkeys(POINT_METRICS, math.nan)
-    z_phot, z_spec, weight = z_phot[rows], z_spec[rows], None if weight is None else weight[rows]
     dz = scaled_errors(z_phot, z_spec)
     low, high, median = quantiles(dz, (*CORE, 0.5), weight)
     return {

@@ -11,9 +11,8 @@ from annzplus.arrays import Array, Arrays, flatten, grouped, load_arrays, save_a
 from annzplus.catalogue.measurements import Measurements
 from annzplus.config.samples import Sample
 from annzplus.evaluation.classes import classified, log_losses
-from annzplus.evaluation.density import score_densities
+from annzplus.evaluation.density import BLOCK_ROWS, plausibility, score_densities
 from annzplus.evaluation.point import point_metrics
-from annzplus.evaluation.wrong_labels import plausibility
 from annzplus.io.reading import read
 from annzplus.model.classes import learnable, with_densities
 from annzplus.model.dataset import TEST, TRAIN, Dataset
@@ -23,7 +22,6 @@ from annzplus.model.splits import dataset_of
 from annzplus.model.trained import Trained
 from annzplus.model.training import HeldOut
 
-BLOCK_ROWS = 2**14
 # The CDE loss, the CRPS and the stacked density are of at most this many rows, drawn at random.
 MOST_INTEGRATED = 50_000
 # Enough test rows to tell members apart.

@@ -9,7 +9,7 @@ from sklearn.metrics import precision_recall_curve
 
 from annzplus.evaluation.binned import MOST_GROUPS, groups_of
 from annzplus.evaluation.classes import purity_curve, reliability
-from annzplus.evaluation.wrong_labels import IMPROBABLE, plausibility
+from annzplus.evaluation.density import IMPROBABLE, plausibility
 from annzplus.model.density import Mixture
 
 

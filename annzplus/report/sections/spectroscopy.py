@@ -7,7 +7,7 @@ import numpy as np
 
 from annzplus.catalogue.sides import NAMES
 from annzplus.config.samples import Z_SOURCE
-from annzplus.evaluation.wrong_labels import IMPROBABLE, WINDOW
+from annzplus.evaluation.density import IMPROBABLE, WINDOW
 from annzplus.report.blocks import Block, Column, Row, Table, Text, Warn
 from annzplus.report.results import SampleResults
 from annzplus.report.sections.common import counted, named, picked
