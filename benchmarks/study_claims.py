@@ -68,7 +68,7 @@ def print_claims(run):
     )
     by_activation(
         "Diverged members",
-        lambda g, name: sum(model.counts["diverged"] for model in g.lines[name].values()),
+        lambda g, name: sum(model.metrics["diverged"] for model in g.lines[name].values()),
     )
     by_activation(
         "CPU seconds per committee: 10×2, and the mean over the architectures",

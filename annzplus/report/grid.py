@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annzplus.evaluation.bootstrap import UNKNOWN, Interval, interval
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import SampleResults
+from annzplus.report.results import ModelResults, SampleResults
 
 Hidden = tuple[int, ...]
 PUBLISHED: Hidden = (10, 10)
@@ -64,7 +63,7 @@ class Grid:
     def pairs(self, line: str, other: str) -> list[tuple[ModelResults, ModelResults]]:
         """The two lines' models at each architecture where both gave redshifts."""
         both = ((model, self.lines[other].get(h)) for h, model in self.lines[line].items())
-        return [(a, b) for a, b in both if b and a.counts["rows"] and b.counts["rows"]]
+        return [(a, b) for a, b in both if b and a.metrics["rows"] and b.metrics["rows"]]
 
     def median_gain(self, line: str, other: str, metric: str) -> Interval:
         """The median over architectures of one line's gain on another, with its paired interval."""

@@ -16,10 +16,10 @@ from annzplus.report import tables
 from annzplus.report.blocks import METRICS, Block, Cell, Figure, Section, Table, Warn
 from annzplus.report.drawing import render
 from annzplus.report.results import Run
-from annzplus.report.sections import across, definitions, sample, shift, summary, tomography
+from annzplus.report.sections import comparisons, definitions, sample, shift, summary, tomography
 
 # What follows the summary, in order.
-PARTS = (sample, shift, tomography, across, definitions)
+PARTS = (sample, shift, tomography, comparisons, definitions)
 # Lists what the last report wrote, so that the next removes those files and none of the user's.
 LEDGER = ".report-files"
 
@@ -30,14 +30,12 @@ class Exports:
 
     folder: Path
     written: list[str] = field(default_factory=list)
-    _taken: set[str] = field(default_factory=set)
 
     def _claim(self, kind: str, block: Figure | Table, *suffixes: str) -> list[str]:
         wanted = re.sub(r"[^\w+-]+", "_", block.name).encode()[:200].decode(errors="ignore")
         stem, copy = f"{kind}/{wanted}", 1
-        while stem.casefold() in self._taken:
+        while (stem + suffixes[0]).casefold() in map(str.casefold, self.written):
             stem = f"{kind}/{wanted}-{(copy := copy + 1)}"
-        self._taken.add(stem.casefold())
         names = [stem + suffix for suffix in suffixes]
         self.written += names
         with open(self.folder / LEDGER, "a", encoding="utf-8") as ledger:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from annzplus.arrays import Array, load_arrays
+from annzplus.arrays import Array, Arrays, load_arrays
 from annzplus.catalogue import fluxes, units
 from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.config.root import Config
@@ -20,14 +20,16 @@ from annzplus.evaluation import bootstrap
 from annzplus.evaluation.binned import Bin, point_bins
 from annzplus.evaluation.bootstrap import UNKNOWN, Interval
 from annzplus.evaluation.point import POINT_METRICS, point_metrics
-from annzplus.evaluation.record import read_scored
+from annzplus.evaluation.record import Evaluation, read_scored
 from annzplus.io.reading import read
 from annzplus.model.classes import learnable, with_densities
+from annzplus.model.committee import Committee, load
 from annzplus.model.dataset import TEST, Dataset
-from annzplus.report.model_results import ModelResults
 from annzplus.report.tables import csv_text
 
 MOST_FEATURED = 6
+# Enough rows of a catalogue for a share that is good to one per cent.
+MOST_ESTIMATED = 5000
 Z_PHOT, Z_SPEC = "z_{phot}", "z_{spec}"
 
 
@@ -53,6 +55,65 @@ def reference_band(bands: list[str], measurements: Measurements) -> int:
         np.flatnonzero(counts >= 0.95 * counts.max()).tolist(),
         key=lambda band: (names[band] != "i", names[band] != "r", abs(band - len(bands) / 2)),
     )
+
+
+class ModelResults:
+    """One model on one sample. What a large sweep needs is read at once, and the rest on demand."""
+
+    def __init__(self, name: str, folder: Path, config: Config, valid: Array) -> None:
+        self.name, self.folder = name, folder
+        self.settings, self.sweep = config.trained[name], config.sweep_of.get(name)
+        self.activation, self.hidden = self.settings.activation, tuple(self.settings.hidden or ())
+        self.metrics: dict[str, Any] = json.loads((folder / "metrics.json").read_bytes())
+        numbers = {key: math.nan if one is None else one for key, one in self.metrics.items()}
+        self.scores = {
+            key: Interval(numbers[key], numbers[f"{key}_low"], numbers[f"{key}_high"])
+            for key in numbers
+            if f"{key}_low" in numbers
+        }
+        record = Evaluation.load(folder / "evaluation.npz")
+        self.z_phot = record.columns["z_phot"]
+        self.validation = {name: record.held_out[name][valid] for name in ("z_phot", "log_loss")}
+        widths = record.training["member_widths"]
+        self.member_widths = widths[widths >= 0]
+        # Members that did not diverge, but scatter twice as much as the best of their committee.
+        self.stalled = int((self.member_widths > 2 * min(self.member_widths, default=0)).sum())
+        self.diverged: list[int] = record.training["diverged"].tolist()
+        self.notes: list[str] = record.training["notes"].tolist()
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        return Evaluation.load(self.folder / "evaluation.npz")
+
+    @cached_property
+    def committee(self) -> Committee:
+        return load(self.folder / "committee.npz")
+
+    def estimate_some(self, rows: Measurements) -> Arrays:
+        """The prediction columns of an even stride of one or more rows."""
+        some = rows.take(slice(None, None, math.ceil(len(rows) / MOST_ESTIMATED)))
+        return self.committee.estimate(some).columns
+
+    @property
+    def columns(self) -> Arrays:
+        """Each scored row's estimates and scores."""
+        return self.evaluation.columns
+
+    @cached_property
+    def timing(self) -> dict[str, float]:
+        """The members' `cpu_seconds` and `iterations`, summed; NaN if a record has been deleted."""
+        paths = (self.folder / "timing" / f"{seed}.json" for seed in self.settings.seeds)
+        records: list[dict[str, float]]
+        records = [json.loads(path.read_bytes()) if path.exists() else {} for path in paths]
+        return {
+            name: sum(record.get(key, math.nan) for record in records)
+            for name, key in (("cpu_seconds", "cpu"), ("iterations", "iterations"))
+        }
+
+    def curves(self) -> dict[int, Array]:
+        """Each member's training curve, by seed."""
+        paths = {seed: self.folder / "members" / f"{seed}.npz" for seed in self.settings.seeds}
+        return {seed: load_arrays(path)["curve"] for seed, path in paths.items() if path.exists()}
 
 
 @dataclass(eq=False)
@@ -169,7 +230,7 @@ class SampleResults:
 
     def gains(self, model: ModelResults, other: ModelResults | None) -> dict[str, Interval]:
         """By how many per cent each of a model's point metrics is lower than another's."""
-        if not other or other is model or not (model.counts["rows"] and other.counts["rows"]):
+        if not other or other is model or not (model.metrics["rows"] and other.metrics["rows"]):
             return dict.fromkeys(POINT_METRICS, UNKNOWN)
         ours, theirs = self.replicates(model), self.replicates(other)
         return {name: bootstrap.improvement(ours[name], theirs[name]) for name in ours}

@@ -55,12 +55,10 @@ def shown(cell: Cell, column: Column) -> tuple[str, str, str]:
     """A cell's text, and the two ends of its interval if it has one."""
     if isinstance(cell, str):
         return cell, "", ""
-    if isinstance(cell, Interval) and not math.isnan(cell.value):
-        value, low, high = (number(one, column.format) for one in cell)
-        return value, low, high
-    if cell is None or isinstance(cell, Interval):
-        return NONE, "", ""
-    return number(cell, column.format), "", ""
+    if not isinstance(cell, Interval):
+        return NONE if cell is None else number(cell, column.format), "", ""
+    value, low, high = (number(one, column.format) for one in cell)
+    return (NONE, "", "") if value == NONE else (value, low, high)
 
 
 def _field(cell: Cell) -> Cell:

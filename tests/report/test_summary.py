@@ -21,8 +21,8 @@ class Model:
     def __init__(self, name, error, coverage):
         self.name, self.z_phot, self.sweep, self.stalled = name, Z + error, None, 0
         self.settings = SimpleNamespace(calibrated=True)
-        self.counts = {"rows": len(Z), "unestimated": 0, "flagged": 0, "members": 4, "diverged": 0}
-        self.metrics = {"twins": 0}
+        self.metrics = {"rows": len(Z), "unestimated": 0, "flagged": 0, "members": 4, "diverged": 0}
+        self.metrics["twins"] = 0
         self.scores = point_intervals(self.z_phot, Z) | {
             "coverage_68": Interval(coverage, coverage - 1, coverage + 1),
             "pit_tails": Interval(0.2, 0.1, 0.3),

@@ -8,6 +8,8 @@ from annzplus.evaluation.bootstrap import UNKNOWN, Interval
 from annzplus.report.blocks import METRICS, Cell, Column, Row
 
 HEADLINE = ("sigma_rms", "sigma_68", "outliers")
+# How many of the best models a short table shows.
+TOP = 6
 
 
 def named(name: str, format: str = ",.0f") -> Column:

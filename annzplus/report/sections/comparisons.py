@@ -1,4 +1,4 @@
-"""The models against older fits and other people's redshifts, on the rows that both have."""
+"""The models against older fits, other people's redshifts and other samples, on shared rows."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,15 @@ import numpy as np
 
 from annzplus.arrays import Array, load_arrays
 from annzplus.evaluation.bootstrap import improvements, point_intervals
-from annzplus.report.blocks import Block, Column, Row, Table, Text, Warn
+from annzplus.report.blocks import Block, Column, Row, Section, Table, Text, Warn
 from annzplus.report.grid import grids
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import SampleResults
+from annzplus.report.results import ModelResults, Run, SampleResults
 from annzplus.report.sections.accuracy import scatter_figure
 from annzplus.report.sections.common import (
     HEADLINE,
     MODEL,
     ROWS,
+    TOP,
     difference,
     gain_cells,
     heading,
@@ -52,7 +52,7 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
         for grid in grids(sample)
         for hidden in grid.corners
         for line in grid.lines.values()
-        if hidden in line and line[hidden].counts["rows"]
+        if hidden in line and line[hidden].metrics["rows"]
     )
     others = [one for one in dict.fromkeys([*sample.featured, *corners]) if one is not best]
     yield Table(
@@ -86,3 +86,38 @@ def _all_together(sample: SampleResults, matched: dict[str, Array]) -> Iterator[
     ]
     yield Table(f"{sample.name}-rivals", caption, rows)
     yield scatter_figure(f"{sample.name}-rivals", caption, estimates, sample.z_spec[common])
+
+
+def sections(run: Run) -> Iterator[Section]:
+    """Samples that hold the same galaxies, such as in 6 and in 46 bands."""
+    scored = [sample for sample in run.own_samples if sample.ranked]
+    for index, sample in enumerate(scored):
+        if first := next((one for one in scored[:index] if one.same_galaxies(sample)), None):
+            yield Section(f"{sample.name} against {first.name}", _across(sample, first))
+
+
+def _across(sample: SampleResults, first: SampleResults) -> Iterator[Block]:
+    def row(ours: ModelResults, theirs: ModelResults) -> Row:
+        gains = improvements(ours.z_phot, theirs.z_phot, sample.z_spec)
+        return {MODEL: ours.name, **gain_cells(ours.scores, gains)}
+
+    name = f"{sample.name}-against-{first.name}"
+    bands = f"{len(sample.config.bands)} bands"
+    yield Table(
+        name,
+        f"The two samples are scored on the same galaxies. These are the best models on "
+        f"{sample.name} ({bands}), with their gains on the best and on any baseline of "
+        f"{first.name} ({len(first.config.bands)} bands).",
+        [
+            {Column("against", f"Gain on, from {first.name}"): against.name, **row(model, against)}
+            for against in dict.fromkeys([first.ranked[0], first.baseline])
+            if against
+            for model in sample.ranked[:TOP]
+        ],
+    )
+    yield Table(
+        f"{name}-by-model",
+        f"Each model on {sample.name}, with its gain on the same model on {first.name}.",
+        [row(one, first.models[one.name]) for one in sample.ranked if one.name in first.models],
+        folded=True,
+    )

@@ -9,8 +9,7 @@ from annzplus.evaluation.density import DENSITY_METRICS
 from annzplus.evaluation.record import MOST_INTEGRATED, example_rows
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, panel
 from annzplus.report.figures import densities, points
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import Z_PHOT, SampleResults
+from annzplus.report.results import Z_PHOT, ModelResults, SampleResults
 from annzplus.report.sections.accuracy import binned
 from annzplus.report.sections.common import HEADLINE, MODEL, gain_column, metric_cells, named
 

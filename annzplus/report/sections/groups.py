@@ -11,8 +11,7 @@ from annzplus.evaluation.metrics import UNFLAGGED, redshift_intervals
 from annzplus.model.flags import MEANINGS
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Warn, panel
 from annzplus.report.figures.points import metric_by_group
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import SampleResults
+from annzplus.report.results import ModelResults, SampleResults
 from annzplus.report.sections.common import MODEL, ROWS, listing, metric_cells, named
 from annzplus.report.sections.warnings import COVERAGE_SLACK, SCATTER_FACTOR
 
@@ -35,7 +34,7 @@ def _scored(sample: SampleResults, model: ModelResults, rows: Array) -> Array:
 
 def by_flag(sample: SampleResults) -> Iterator[Block]:
     table: list[Row] = []
-    for model in (one for one in sample.featured if one.counts["flagged"]):
+    for model in (one for one in sample.featured if one.metrics["flagged"]):
         flags = np.nan_to_num(model.columns["flags"]).astype(int)
         parts = {"0: unflagged": flags == 0}
         parts |= {f"{bit}: {meaning}": flags & bit > 0 for bit, meaning in MEANINGS.items()}

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from annzplus.report.blocks import METRICS, Block, Row, Section, Table, Text
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import Run, SampleResults
+from annzplus.report.results import ModelResults, Run, SampleResults
 from annzplus.report.sections import (
     accuracy,
     classes,
@@ -22,6 +21,7 @@ from annzplus.report.sections.common import (
     MODEL,
     NETWORK,
     ROWS,
+    TOP,
     gain_cells,
     heading,
     listing,
@@ -29,8 +29,6 @@ from annzplus.report.sections.common import (
     named,
 )
 from annzplus.report.sections.warnings import warnings
-
-TOP = 6
 
 
 def sections(run: Run) -> Iterator[Section]:
@@ -94,7 +92,7 @@ def _models(sample: SampleResults) -> Iterator[Block]:
         f"{sample.name}-models",
         f"Every model and point metric, on the {sample.scored_on}.{gain}",
         [
-            rows[one] | metric_cells(one.scores, further) | {ROWS: one.counts["rows"]}
+            rows[one] | metric_cells(one.scores, further) | {ROWS: one.metrics["rows"]}
             for one in order
         ],
         folded=True,

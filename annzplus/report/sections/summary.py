@@ -8,8 +8,7 @@ import numpy as np
 
 from annzplus.evaluation.bootstrap import Interval
 from annzplus.evaluation.classes import CLASS_METRICS
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import Run, SampleResults
+from annzplus.report.results import ModelResults, Run, SampleResults
 from annzplus.report.sections.common import HEADLINE, counted, difference, heading, listing
 
 SHOWN = ("sigma_rms", "sigma_68", "nmad", "outliers", "bias", "coverage_68")
@@ -70,11 +69,11 @@ def _level(sample: SampleResults) -> list[str]:
 
 def _paragraphs(sample: SampleResults) -> Iterator[str]:
     best, *others = sample.ranked
-    tested = counted(best.counts["rows"], "test row")
+    tested = counted(best.metrics["rows"], "test row")
     rows = f"The scores here are on {tested}, which played no part in training or ranking."
     if not sample.tested:
         rows = (
-            f"There are no test rows, so these scores are out-of-fold: on {best.counts['rows']:,} "
+            f"There are no test rows, so these scores are out-of-fold: on {best.metrics['rows']:,} "
             "labelled rows, each estimated only by members that were not fitted to it."
         )
     if twins := best.metrics["twins"]:

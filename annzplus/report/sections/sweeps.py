@@ -8,8 +8,7 @@ import numpy as np
 from annzplus.report.blocks import METRICS, Block, Column, Figure, Row, Section, Table, panel
 from annzplus.report.figures import sweeps
 from annzplus.report.grid import Grid, describe, grids
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import SampleResults
+from annzplus.report.results import ModelResults, SampleResults
 from annzplus.report.sections.accuracy import scatter_figure
 from annzplus.report.sections.common import (
     HEADLINE,
@@ -62,7 +61,7 @@ def _summary(grid: Grid, stem: str) -> Iterator[Block]:
         for name, share in (("median", 0.5), ("worst", 1)):
             column = Column(f"seed_scatter_{name}", f"Seed scatter, {name} (%)", ".1f")
             row[column] = float(np.quantile(scatter, share)) if scatter else None
-        row[named("diverged")] = sum(model.counts["diverged"] for model in models.values())
+        row[named("diverged")] = sum(model.metrics["diverged"] for model in models.values())
         row[named("stalled")] = sum(model.stalled for model in models.values())
         rows.append(row)
     caption = (
@@ -72,10 +71,6 @@ def _summary(grid: Grid, stem: str) -> Iterator[Block]:
         "A stalled member scatters twice as much as the best of its committee."
     )
     yield Table(f"{stem}-variants", caption, rows)
-
-
-def _shown(grid: Grid) -> list[str]:
-    return list(grid.lines)[:MOST_LINES]
 
 
 def _map(grid: Grid, stem: str) -> Iterator[Block]:
@@ -104,7 +99,7 @@ def _lines(grid: Grid, along: str, measure: Callable[[ModelResults], T]) -> dict
     run = grid.families[along]
     return {
         name: {x: measure(grid.lines[name][h]) for x, h in run.items() if h in grid.lines[name]}
-        for name in _shown(grid)
+        for name in list(grid.lines)[:MOST_LINES]
     }
 
 
@@ -155,7 +150,7 @@ def _corners(grid: Grid, stem: str) -> Iterator[Block]:
 
 
 def _best_panels(grid: Grid, stem: str) -> Iterator[Block]:
-    leaders = ((line, grid.best(line)) for line in _shown(grid))
+    leaders = ((line, grid.best(line)) for line in list(grid.lines)[:MOST_LINES])
     yield scatter_figure(
         f"{stem}-photoz-specz",
         "Each variant at its best architecture.",

@@ -12,8 +12,7 @@ from annzplus.evaluation.templates import template_model
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, Warn, panel
 from annzplus.report.figures.templates import band_offsets, fitted_spectrum
-from annzplus.report.model_results import ModelResults
-from annzplus.report.results import SampleResults
+from annzplus.report.results import ModelResults, SampleResults
 from annzplus.report.sections.common import (
     HEADLINE,
     counted,
@@ -70,10 +69,9 @@ def _shares(sample: SampleResults, model: ModelResults) -> Iterator[Block]:
 
 def _gain(sample: SampleResults, model: ModelResults) -> Iterator[Block]:
     """The gain on the same model trained without templates, on the rows that both estimate."""
-    path = model.folder / "without_templates.npz"
     if model not in sample.ranked or not sample.tested:
         return
-    plain = load_arrays(path)
+    plain = load_arrays(model.folder / "without_templates.npz")
     if "z_phot" not in plain:
         yield Text(f"The gain from the templates was not measured: {plain['note']}")
         return

@@ -29,12 +29,12 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
                 MODEL: model.name,
                 named("recipe"): model.settings.recipe,
                 NETWORK: sample.network(model),
-                named("members"): model.counts["members"],
+                named("members"): model.metrics["members"],
                 Column("diverged", "Diverged seeds"): ", ".join(map(str, model.diverged)) or "none",
                 named("iterations"): model.timing["iterations"],
                 Column("cpu_seconds", "CPU seconds", ",.2f"): model.timing["cpu_seconds"],
-                Column("unestimated", "Rows not estimated"): model.counts["unestimated"],
-                Column("flagged", "Rows flagged"): model.counts["flagged"],
+                Column("unestimated", "Rows not estimated"): model.metrics["unestimated"],
+                Column("flagged", "Rows flagged"): model.metrics["flagged"],
             }
             for model in sample.models.values()
         ],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.evaluation.point import scaled_errors
 from annzplus.report.blocks import Warn
 from annzplus.report.results import Z_PHOT, Z_SPEC, SampleResults
 from annzplus.report.sections.common import HEADLINE, counted, difference, heading, listing
@@ -34,12 +35,12 @@ def warnings(sample: SampleResults) -> list[Warn]:
 
 def failures(sample: SampleResults) -> Iterator[str]:
     """The models with members that failed."""
-    lost = [model for model in sample.models.values() if model.counts["diverged"]]
-    if dead := [one.name for one in lost if one.counts["diverged"] == one.counts["members"]]:
+    lost = [model for model in sample.models.values() if model.metrics["diverged"]]
+    if dead := [one.name for one in lost if one.metrics["diverged"] == one.metrics["members"]]:
         yield f"Every member of {listing(dead)} diverged on {sample.name}: there are no redshifts."
     if hurt := [one for one in lost if one.name not in dead]:
         names = (
-            f"{one.counts['diverged']} of {one.counts['members']} in {one.name}" for one in hurt
+            f"{one.metrics['diverged']} of {one.metrics['members']} in {one.name}" for one in hurt
         )
         yield f"Members diverged on {sample.name}, and were left out: {listing(names)}."
     if stalled := [one.name for one in sample.models.values() if one.stalled]:
@@ -51,7 +52,7 @@ def failures(sample: SampleResults) -> Iterator[str]:
 
 def _rows(sample: SampleResults) -> Iterator[str]:
     best = sample.ranked[0]
-    rows, missed, flagged = (best.counts[key] for key in ("rows", "unestimated", "flagged"))
+    rows, missed, flagged = (best.metrics[key] for key in ("rows", "unestimated", "flagged"))
     if rows < FEW_ROWS:
         yield f"Only {counted(rows, 'row')} could be scored, so rare outliers may have been missed."
     if missed:
@@ -97,7 +98,7 @@ def _offset(bias: float, dz: Array) -> str:
 def _weak_spots(sample: SampleResults) -> Iterator[str]:
     best = sample.ranked[0]
     width, bias = best.scores["sigma_68"].value, best.scores["bias"]
-    dz = (best.z_phot - sample.z_spec) / (1 + sample.z_spec)
+    dz = scaled_errors(best.z_phot, sample.z_spec)
     if max(bias.low, -bias.high) > BIAS_SHARE * width:
         yield f"Its {_offset(bias.value, dz)}."
     for along, by_model in sample.point_bins.items():
