@@ -11,8 +11,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from annzplus import __version__
 from annzplus.files import checksum
-from annzplus.pipeline.code import code_hash
 
 # In the rule itself, the interpreter's path would rerun every job when the environment moves.
 os.environ["ANNZPLUS_PYTHON"] = sys.executable
@@ -22,6 +22,9 @@ STEP = '"$ANNZPLUS_PYTHON" -P -m annzplus.steps {params.step} {log:q} {params.se
 # On a cluster's node, two Snakemake processes of about 130 MB each share the step's allocation.
 SNAKEMAKE_MB = 300
 MOST_HASHED_BYTES = 200_000_000
+PACKAGE = Path(__file__).parents[1]
+# No job runs these, and only the report's job runs `report`.
+_NOT_IN_JOBS = {"api.py", "cli", "inspect", "interop", "pipeline"}
 
 Files = Callable[[Any], Iterable[Path]]
 # A number, or a function of the wildcards.
@@ -45,6 +48,25 @@ def step(name: str, /, reads: Files | None = None, **settings: Any) -> dict[str,
 
 def _as_json(settings: Any) -> str:
     return to_json(settings, by_alias=True, inf_nan_mode="constants").decode()
+
+
+@cache
+def code_hash(with_report: bool) -> str:
+    """A hash of the version and of what jobs run, less blank lines and lines of comment.
+
+    Snakemake notices an edit to a rule, but not to a library.
+    """
+    left_out = _NOT_IN_JOBS | {"bundle"} | (set() if with_report else {"report"})
+    hashed = hashlib.sha256(__version__.encode())
+    for path in sorted(PACKAGE.rglob("[!.]*.*")):
+        if path.relative_to(PACKAGE).parts[0] in left_out or path.parent.name == "__pycache__":
+            continue
+        content = path.read_bytes()
+        if path.suffix == ".py":
+            lines = (line for line in content.splitlines() if line.lstrip()[:1] not in b"#")
+            content = b"\n".join(lines)
+        hashed.update(content)
+    return hashed.hexdigest()[:16]
 
 
 def user_files(files: Files) -> Callable[[Any], list[Path]]:

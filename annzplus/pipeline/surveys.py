@@ -8,9 +8,8 @@ from annzplus.config.recipes import RECIPES
 from annzplus.config.root import Config
 from annzplus.errors import UserError, about
 from annzplus.files import checksum, user_path, write_text
-from annzplus.pipeline.code import code_hash
 from annzplus.pipeline.inputs import files_of, input_files
-from annzplus.pipeline.jobs import digest, stamp
+from annzplus.pipeline.jobs import code_hash, digest, stamp
 from annzplus.survey.columns import find_columns
 from annzplus.survey.folders import Folders
 from annzplus.survey.parts import Sharding

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from annzplus.config.recipes import RECIPES
-from annzplus.pipeline import code
+from annzplus.pipeline import jobs
 
 
 def hashes():
-    return [code.code_hash.__wrapped__(with_report) for with_report in (False, True)]
+    return [jobs.code_hash.__wrapped__(with_report) for with_report in (False, True)]
 
 
 @pytest.mark.parametrize(
@@ -26,8 +26,8 @@ def test_an_edit_changes_the_hash_of_the_jobs_that_run_it(
     tmp_path, monkeypatch, edited, added, changed
 ):
     ignored = shutil.ignore_patterns("__pycache__")
-    copy = shutil.copytree(code.PACKAGE, tmp_path / "annzplus", ignore=ignored)
-    monkeypatch.setattr(code, "PACKAGE", copy)
+    copy = shutil.copytree(jobs.PACKAGE, tmp_path / "annzplus", ignore=ignored)
+    monkeypatch.setattr(jobs, "PACKAGE", copy)
     before, path = hashes(), next(copy.glob(edited))
     path.write_bytes(path.read_bytes() + added)
     assert [old != new for old, new in zip(before, hashes(), strict=True)] == changed
@@ -35,7 +35,7 @@ def test_an_edit_changes_the_hash_of_the_jobs_that_run_it(
 
 def test_a_new_version_changes_the_hash(monkeypatch):
     before = hashes()
-    monkeypatch.setattr(code, "__version__", "99")
+    monkeypatch.setattr(jobs, "__version__", "99")
     assert not set(hashes()) & set(before)
 
 

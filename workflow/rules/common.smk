@@ -3,7 +3,6 @@ import sys
 
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.config.root import validate
-from annzplus.io import paths
 from annzplus.pipeline import output_folder, start
 from annzplus.pipeline.inputs import input_files, protect
 from annzplus.pipeline.jobs import STEP, digest, memory, scaled, step, user_files

@@ -1,7 +1,6 @@
 from annzplus.cli.summary import closing_lines
 from annzplus.cli.terminal import VERBOSE, Terminal
-from annzplus.pipeline.code import code_hash
-from annzplus.pipeline.jobs import stamp
+from annzplus.pipeline.jobs import code_hash, stamp
 
 
 def without_idle_rate_limit(wildcards):

@@ -27,8 +27,7 @@ def without_templates_files():
 
 
 def external_files(wildcards):
-    join = CONFIG.external[wildcards.name].join
-    return paths.expand(join.path) if join else []
+    return list(input_files(CONFIG.external[wildcards.name]))
 
 
 rule evaluate:

@@ -1,4 +1,5 @@
 from annzplus.config.samples import Files
+from annzplus.pipeline.inputs import files_of
 
 TARGETS = {m.target: CONFIG.catalogues[m.target] for m in CONFIG.trained.values() if m.target}
 # What the report compares: each target, as each sample that adapts to it reads it.
@@ -12,7 +13,7 @@ TARGET_FILES = sorted(
 
 
 def target_paths(wildcards):
-    return paths.expand(CONFIG.catalogues[wildcards.catalogue].path)
+    return files_of(*CONFIG.catalogues[wildcards.catalogue].path)
 
 
 def photometry_only(section):
