@@ -1,29 +1,20 @@
 from annzplus.evaluation.templates import template_model
 
-
-def model_files(*names):
-    return [
-        f"{OUT}/models/{sample}/{model}/{name}"
-        for sample, model in CONFIG.pairs()
-        for name in names
-    ]
-
-
-def comparison_files():
-    return [
-        f"{OUT}/samples/{sample}/{'external' if name in CONFIG.external else 'classical'}/{name}.npz"
-        for sample in CONFIG.samples
-        for name in CONFIG.comparisons(sample)
-    ]
-
-
-def without_templates_files():
-    models = {sample: template_model(CONFIG, sample) for sample in CONFIG.samples}
-    return [
-        f"{OUT}/models/{sample}/{model}/without_templates.npz"
-        for sample, model in models.items()
-        if model
-    ]
+MODEL_FILES = [
+    f"{OUT}/models/{sample}/{model}/{name}"
+    for sample, model in CONFIG.pairs()
+    for name in ("metrics.json", "evaluation.npz", "predictions.parquet")
+]
+COMPARISON_FILES = [
+    f"{OUT}/samples/{sample}/{'external' if name in CONFIG.external else 'classical'}/{name}.npz"
+    for sample in CONFIG.samples
+    for name in CONFIG.comparisons(sample)
+]
+WITHOUT_TEMPLATES_FILES = [
+    f"{OUT}/models/{sample}/{model}/without_templates.npz"
+    for sample in CONFIG.samples
+    if (model := template_model(CONFIG, sample))
+]
 
 
 def external_files(wildcards):
@@ -114,9 +105,9 @@ rule without_templates:
 # A sweep's paths would not fit on a command line, so the step finds them from the config.
 rule report:
     input:
-        models=model_files("metrics.json", "evaluation.npz", "predictions.parquet"),
-        comparisons=comparison_files(),
-        without_templates=without_templates_files(),
+        models=MODEL_FILES,
+        comparisons=COMPARISON_FILES,
+        without_templates=WITHOUT_TEMPLATES_FILES,
         shift=TARGET_FILES + NZ_FILES,
         tidied=TIDIED,
     output:
