@@ -11,21 +11,13 @@ from annzplus.files import user_path
 from annzplus.io.reading import column_names, read
 from annzplus.io.writing import write, writer_for
 from annzplus.model import compact
-from annzplus.model.committee import Committee, load
+from annzplus.model.committee import Committee, opened
 from annzplus.model.density import Mixture
 from annzplus.model.descriptions import foreign_columns, is_prediction
 from annzplus.model.frames import from_frame
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def _opened(committee: Committee | str | Path) -> Committee:
-    if isinstance(committee, str | os.PathLike):
-        return load(committee)
-    if not isinstance(committee, Committee):
-        raise UserError(f"give a committee or its file first, not a {type(committee).__name__}.")
-    return committee
 
 
 def predict(
@@ -54,7 +46,7 @@ def predict(
     >>> list(annzplus.predict(committee, galaxies))[:4]
     ['id', 'z_phot', 'z_err', 'flags']
     """
-    return _opened(committee).predict(table, keep=keep, check=check)
+    return opened(committee).predict(table, keep=keep, check=check)
 
 
 def pdf(
@@ -84,7 +76,7 @@ def pdf(
     >>> annzplus.pdf(committee, galaxies, [0.1, 0.2]).shape
     (600, 2)
     """
-    return _opened(committee).pdf(table, grid, given=given, check=check)
+    return opened(committee).pdf(table, grid, given=given, check=check)
 
 
 def densities(source: Any) -> Mixture:

@@ -24,7 +24,7 @@ from annzplus.errors import UserError, about, suggest
 from annzplus.io.tables import to_arrow
 from annzplus.model import parallel, training
 from annzplus.model.committee import Committee
-from annzplus.model.coverage.selection import CANNOT_VOUCH
+from annzplus.model.coverage.selection import doubts
 from annzplus.model.dataset import Dataset
 from annzplus.model.splits import labelled_of, unlabelled_of
 from annzplus.model.teaching.teacher import teach
@@ -132,8 +132,7 @@ def train_committee(
         committee, _ = training.combine(
             labelled, shared, members, described, sample=sample, settings=model, checksums={}
         )
-    doubts = [note for note in committee.notes if note.startswith(CANNOT_VOUCH)]
-    for sentence in [*(committee.templates or {}).get("warnings", []), *doubts]:
+    for sentence in [*(committee.templates or {}).get("warnings", []), *doubts(committee.notes)]:
         warnings.warn(sentence, stacklevel=3)
     return committee
 

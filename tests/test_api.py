@@ -107,6 +107,8 @@ def test_known_redshifts_may_be_text_or_in_upper_case(table, committee):
 def test_arguments_in_the_wrong_place_get_a_message(table, committee):
     for call, message in (
         (partial(annzplus.predict, table, committee), "not a DataFrame"),
+        (partial(annzplus.score, table, committee), "not a DataFrame"),
+        (partial(annzplus.nz, table, committee, bins=[0, 1]), "not a DataFrame"),
         (partial(annzplus.save, "z.fits", table), "then the path"),
         (partial(committee.pdf, table, "fine"), "flat list"),
         (partial(annzplus.fit, table, **QUICK, cores=-1), "None for all"),

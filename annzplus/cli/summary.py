@@ -7,7 +7,7 @@ from pathlib import Path
 
 from annzplus.config.root import Config
 from annzplus.model.committee import load
-from annzplus.model.coverage.selection import CANNOT_VOUCH
+from annzplus.model.coverage.selection import doubts
 
 MOST_ROWS = 24
 FORMATS = {"sigma_rms": ".4f", "sigma_68": ".4f", "outliers": ".2f", "bias": ".4f", "crps": ".4f"}
@@ -31,7 +31,7 @@ def closing_lines(config: Config) -> Iterator[str]:
     for sample, model in config.pairs():
         if target := config.trained[model].target:
             notes = load(output / "models" / sample / model / "committee.npz").notes
-            for doubt in (note for note in notes if note.startswith(CANNOT_VOUCH)):
+            for doubt in doubts(notes):
                 yield f"model {model!r} of {sample!r}, for catalogue {target!r}: {doubt}"
     if config.samples:
         with open(output / "metrics.csv", encoding="utf-8-sig", newline="") as file:

@@ -57,6 +57,12 @@ class Config(StudySettings):
             return list(variant.models)
         return [name for name, m in self.trained.items() if sample in (m.samples or [sample])]
 
+    def template_model(self, sample: str) -> str | None:
+        """The first model that learns from templates, on a sample that the user named."""
+        if not self.samples[sample].filters or sample in self.variants():
+            return None
+        return next((name for name in self.models_of(sample) if self.trained[name].templates), None)
+
     @field_validator("output")
     @classmethod
     def _plain_folder(cls, output: str) -> str:

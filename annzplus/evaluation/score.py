@@ -11,7 +11,7 @@ from annzplus.evaluation.metrics import Metrics, metrics
 from annzplus.evaluation.record import in_blocks, score_rows
 from annzplus.io.tables import measured, names_of
 from annzplus.model.classes import learnable
-from annzplus.model.committee import Committee, load
+from annzplus.model.committee import Committee, opened
 from annzplus.model.dataset import Dataset
 from annzplus.model.tables import checked, label_columns
 
@@ -63,8 +63,7 @@ def score(
     >>> scores["sigma_68_low"] < scores["sigma_68"] < scores["sigma_68_high"]
     True
     """
-    if not isinstance(committee, Committee):
-        committee = load(committee)
+    committee = opened(committee)
     known = _known(committee, table, redshift, check)
     if not (np.isfinite(known.redshift).any() or (known.classes >= 0).any()):
         wanted = [redshift or committee.redshift, committee.classify]

@@ -1,11 +1,13 @@
 """A committee as users meet it: tables in, tables out, and its file."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from annzplus.arrays import Array
+from annzplus.errors import UserError
 from annzplus.files import user_path
 from annzplus.io.tables import names_of
 from annzplus.model import committee_file, tables
@@ -149,3 +151,12 @@ def load(path: str | Path) -> Committee:
     'annz+'
     """
     return committee_file.read(user_path(path), Committee)
+
+
+def opened(committee: Committee | str | Path) -> Committee:
+    """The first argument of the functions that take a committee or its file."""
+    if isinstance(committee, str | os.PathLike):
+        return load(committee)
+    if not isinstance(committee, Committee):
+        raise UserError(f"give a committee or its file first, not a {type(committee).__name__}.")
+    return committee

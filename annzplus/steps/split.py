@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from annzplus.catalogue import sides
@@ -29,9 +28,6 @@ def run(
     name: str,
     sample: Sample,
 ) -> None:
-    # Once it has freed a large array, glibc keeps smaller ones for reuse (see `man mallopt`).
-    # Otherwise the system clears fresh pages for every block.
-    np.empty(30_000_000, np.uint8)
     ingested = json.loads(counts.read_bytes())
     with about(f"sample {name!r}: {describe(sample.path)}"), ExitStack() as stack:
         temporaries = [stack.enter_context(atomic_write(path)) for path in splits]

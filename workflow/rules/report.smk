@@ -1,5 +1,3 @@
-from annzplus.evaluation.templates import template_model
-
 MODEL_FILES = [
     f"{OUT}/models/{sample}/{model}/{name}"
     for sample, model in CONFIG.pairs()
@@ -13,7 +11,7 @@ COMPARISON_FILES = [
 WITHOUT_TEMPLATES_FILES = [
     f"{OUT}/models/{sample}/{model}/without_templates.npz"
     for sample in CONFIG.samples
-    if (model := template_model(CONFIG, sample))
+    if (model := CONFIG.template_model(sample))
 ]
 
 

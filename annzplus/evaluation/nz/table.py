@@ -19,7 +19,7 @@ from annzplus.evaluation.nz.result import RedshiftDistributions
 from annzplus.evaluation.nz.selection import Selection
 from annzplus.evaluation.nz.sums import block_sums, merge
 from annzplus.io.tables import to_arrow
-from annzplus.model.committee import Committee, load
+from annzplus.model.committee import Committee, opened
 from annzplus.model.estimates import Estimates
 from annzplus.model.tables import blocks, checked
 
@@ -78,7 +78,7 @@ def nz(
     >>> found.realisations.shape == (100, 3, len(found.z))
     True
     """
-    committee = committee if isinstance(committee, Committee) else load(committee)
+    committee = opened(committee)
     keys = {"cuts": cuts, "realisations": realisations, "zero_point_error": zero_point_error}
     named = weight if weight is None or isinstance(weight, str) else _GIVEN
     with explained("nz"):

@@ -4,6 +4,8 @@ A flag judges one galaxy by its photometry. But if a target is rich in galaxies 
 lack, it probably also holds others that look like labelled ones and lie at other redshifts.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from annzplus.arrays import Array
@@ -21,6 +23,11 @@ RARER = 2.0
 TOLERATED = 0.03
 MOST_ROWS, MAX_CLUSTERS, ROWS_PER_CLUSTER = 8000, 16, 150
 CANNOT_VOUCH = "The run cannot vouch for this catalogue"
+
+
+def doubts(notes: Iterable[str]) -> list[str]:
+    """Those of a committee's notes that come from `cannot_vouch`."""
+    return [note for note in notes if note.startswith(CANNOT_VOUCH)]
 
 
 def cannot_vouch(labelled: Measurements, target: Measurements) -> str | None:

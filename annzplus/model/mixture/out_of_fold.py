@@ -34,9 +34,10 @@ def calibrated(committee: MixtureEstimator, labelled: Dataset, fold: Array) -> M
         return committee
     held, heads = labelled.take(rows), committee.heads
     inputs = committee.features(held.measurements)
-    outputs = committee.out_of_fold(inputs, fold[rows])
     if heads.densities:
         committee = replace(committee, calibrations=_densities(committee, held, fold[rows], inputs))
+    if heads.classes or heads.further:
+        outputs = committee.out_of_fold(inputs, fold[rows])
     if heads.classes:
         found = calibrate_classes(heads.split(outputs).class_logit, held)
         committee = replace(committee, class_calibration=found)

@@ -11,7 +11,7 @@ from annzplus.evaluation.metrics import redshift_intervals
 from annzplus.evaluation.point import point_metrics
 from annzplus.model.adaptation.ratio import effective_rows, fit_ratio, truncated
 from annzplus.model.coverage.novelty import LIMIT
-from annzplus.model.coverage.selection import CANNOT_VOUCH
+from annzplus.model.coverage.selection import doubts
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Section, Table, Text, Warn, panel
 from annzplus.report.figures.samples import shares
@@ -55,7 +55,7 @@ def _comparison(sample: SampleResults, name: str) -> Iterator[Block]:
             "score here speaks for those galaxies, reweighted or not."
         )
     notes = dict.fromkeys(note for model in adapted for note in model.notes)
-    for doubt in (note for note in notes if note.startswith(CANNOT_VOUCH)):
+    for doubt in doubts(notes):
         yield Warn(f"The target {name}: {doubt}")
     ours, theirs = _quantities(sample, training), _quantities(sample, target)
     panels = [panel(shares, {"training set": ours[k], "target": theirs[k]}, k) for k in ours]

@@ -8,7 +8,6 @@ import numpy as np
 from annzplus.arrays import load_arrays
 from annzplus.evaluation.bootstrap import improvements, mean_improvement
 from annzplus.evaluation.metrics import redshift_intervals
-from annzplus.evaluation.templates import template_model
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, Warn, panel
 from annzplus.report.figures.templates import band_offsets, fitted_spectrum
@@ -35,7 +34,7 @@ RESIDUALS = [Column(f"residual_{at}", f"Residual, {at}%", "+.3f") for at in (16,
 
 
 def blocks(sample: SampleResults) -> Iterator[Block]:
-    if not (name := template_model(sample.run.config, sample.name)):
+    if not (name := sample.run.config.template_model(sample.name)):
         return
     model = sample.models[name]
     if not (fit := model.committee.templates):
