@@ -24,6 +24,10 @@ annzplus.fit(rows, redshift="redshift", bands=bands, recipe=sys.argv[1]).save(sy
 """
 
 
+def python_in(checkout):
+    return "env", f"PYTHONPATH={checkout}", sys.executable
+
+
 def in_turn(job, checkouts, folder, repeats):
     """The least seconds on the clock and on the CPU, for each checkout. `job` is told which."""
     costs = []
@@ -31,24 +35,14 @@ def in_turn(job, checkouts, folder, repeats):
         for index, checkout in enumerate(checkouts):
             shutil.rmtree(folder / "results", ignore_errors=True)
             (folder / "out.parquet").unlink(missing_ok=True)
-            python = ["env", f"PYTHONPATH={checkout}", sys.executable]
-            costs.append(command(*python, *job(index), cwd=folder)[:2])
+            costs.append(command(*python_in(checkout), *job(index), cwd=folder)[:2])
     return np.reshape(costs, (repeats, len(checkouts), 2)).min(axis=0).T.tolist()
 
 
 def workflows(checkouts, folder, configs, repeats):
-    command(
-        "env",
-        f"PYTHONPATH={checkouts[1]}",
-        sys.executable,
-        "-m",
-        "annzplus",
-        "init",
-        ".",
-        cwd=folder,
-    )
+    command(*python_in(checkouts[1]), "-m", "annzplus", "init", ".", cwd=folder)
     for config in configs:
-        words = ["-m", "annzplus", "run", config, "--cores", 2, "--config", "output=results"]
+        words = ["-m", "annzplus", "run", config, "--cores", 2]
         wall, _ = in_turn(lambda _, words=words: words, checkouts, folder, repeats)
         yield f"{config}, seconds on two cores", wall
 

@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from shlex import quote
 
 import jsonschema
 import pytest
@@ -40,6 +41,10 @@ BENCHMARKS = {
     ".learning_curve": ("--sizes 100", "shared flexcode"),
     ".nz": ("--parts time --rows 3000", ""),
     ".prediction": ("sdss --rows 3000", "shared flexcode"),
+    ".release": (
+        f"{quote(str(ROOT))} --configs --catalogues lrg --recipes annz+ --rows 3000 --repeats 1",
+        "shared",
+    ),
     ".report": ("--parts size --rows 2000", ""),
     ".scarce": ("--hdfn", "shared"),
     ".spectroscopy": ("--rows 3000", ""),
