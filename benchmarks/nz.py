@@ -1,7 +1,8 @@
 """How near n(z) comes to the truth, and how often the truth lies within its stated error.
 
-Each draw trains a committee on about 3,000 of a catalogue's train and valid rows. The survey is the
-test rows, with weights that fall with magnitude, in five bins of equal weight.
+Each draw trains a committee on about 3,000 of a catalogue's train and valid rows. The survey is
+either the rest of those rows, which differ from draw to draw, or the test rows, which never do. It
+has weights that fall with magnitude, and five bins of equal weight.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from benchmarks import measure, mock
 
 LABELS, BINS = 3000, 5
 PARTS = ("coverage", "clustering", "peers", "time")
+SURVEYS = ("the rest", "test rows")
 # The clustered spectra: their fields, and the scatter and length in z of the log of their density.
 FIELDS, CONTRAST, LENGTH = 5, 0.4, 0.05
 # Clustering does not need the full committee to show, and this one trains in a fifth of the time.
@@ -70,6 +73,10 @@ class Draw:
         ra, dec = rng.random((2, len(pool)))
         return pool.assign(ra=60 * field + ra, dec=dec)[field < len(bounds)]
 
+    def survey(self, which: str) -> pd.DataFrame:
+        pool, test = catalogue(self.name)
+        return test if which == "test rows" else pool.drop(self.labelled().index)
+
     def committee(self, folder: Path) -> annzplus.Committee:
         path, labelled = folder / f"{self.name}-{self.kind}-{self.seed}.npz", self.labelled()
         if not path.exists():
@@ -108,23 +115,26 @@ def scores(found: list[Array]) -> list[Any]:
 
 
 def coverage(draws: int, folder: Path) -> Iterator[list[Any]]:
-    for kind in ("representative", "thinned"):
+    for survey, kind in product(SURVEYS, ("representative", "thinned")):
         both = []
         for name in ("dc2", "deep2"):
-            committees = (Draw(name, kind, seed).committee(folder) for seed in range(draws))
-            both += (found := [errors(committee, catalogue(name)[1]) for committee in committees])
-            yield [kind, name, *scores(found)]
-        yield [kind, "both", *scores(both)]
+            each = (Draw(name, kind, seed) for seed in range(draws))
+            both += (found := [errors(d.committee(folder), d.survey(survey)) for d in each])
+            yield [survey, kind, name, *scores(found)]
+        yield [survey, kind, "both", *scores(both)]
+
+
+def without_patches(committee: annzplus.Committee) -> annzplus.Committee:
+    spectra = {k: v for k, v in committee.arrays["spectra"].items() if k != "patch"}
+    return replace(committee, arrays=committee.arrays | {"spectra": spectra})
 
 
 def clustering(draws: int, folder: Path) -> Iterator[list[Any]]:
-    survey = catalogue("dc2")[1]
-    committees = [Draw("dc2", "clustered", seed).committee(folder) for seed in range(draws)]
-    yield ["with", *scores([errors(committee, survey) for committee in committees])]
-    for index, committee in enumerate(committees):
-        spectra = {k: v for k, v in committee.arrays["spectra"].items() if k != "patch"}
-        committees[index] = replace(committee, arrays=committee.arrays | {"spectra": spectra})
-    yield ["without", *scores([errors(committee, survey) for committee in committees])]
+    each = [Draw("dc2", "clustered", seed) for seed in range(draws)]
+    for survey in SURVEYS:
+        pairs = [(draw.committee(folder), draw.survey(survey)) for draw in each]
+        yield [survey, "with", *scores([errors(*pair) for pair in pairs])]
+        yield [survey, "without", *scores([errors(without_patches(c), s) for c, s in pairs])]
 
 
 def for_peers(rows: pd.DataFrame, limits: pd.Series) -> tuple[Array, Array]:
@@ -210,11 +220,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.cache or Path(scratch)).resolve()
         if "coverage" in options.parts:
-            header = ["labelled rows", "catalogue", *HEADER]
+            header = ["survey", "labelled rows", "catalogue", *HEADER]
             measure.table("Errors over 1 + z", header, coverage(options.draws, folder))
         if "clustering" in options.parts:
             title = f"dc2's spectra from {FIELDS} fields, with simulated clustering"
-            measure.table(title, ["position", *HEADER], clustering(options.draws, folder))
+            measure.table(title, ["survey", "position", *HEADER], clustering(options.draws, folder))
         if "peers" in options.parts:
             header = ["thinned", "annzplus", "naive stack", "direct", "ratio to stack", "to direct"]
             rows = against_rail(options.peer_draws, folder)
