@@ -124,6 +124,10 @@ def against_best_peer(names):
     table("Calibration", ["catalogue", *header], ([name, *row] for name, row in results.items()))
 
 
+def repeated(rows, count):
+    return pd.concat([rows] * -(-count // len(rows)), ignore_index=True)[:count]
+
+
 def arrays(rows):
     """Magnitudes and errors for the peers. A non-detection becomes its band's faint limit."""
     magnitudes = rows.filter(like="mag_").to_numpy(float)

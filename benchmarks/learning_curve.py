@@ -50,7 +50,11 @@ def measured(sizes):
             committee = scarce.fit(NAME, rows, labelled, filters)
             yield name, size, accuracy.our_scores(committee, rows.iloc[test], grid)
         for name, train in PEERS.items():
-            predict = train(*(part[labelled] for part in photometry), redshift[labelled])
+            try:
+                predict = train(*(part[labelled] for part in photometry), redshift[labelled])
+            except np.linalg.LinAlgError:
+                print(f"{name} could not be fitted to {size} spectra.")
+                continue
             own, pdf = predict(*(part[test] for part in photometry), grid)
             points = [own]
             if pdf is not None:

@@ -5,16 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from benchmarks import accuracy, peers
 from benchmarks.measure import cpu_seconds, table
 
 REPEATS, CHUNK = 3, 10_000
-
-
-def repeated(rows, count):
-    return pd.concat([rows] * -(-count // len(rows)), ignore_index=True)[:count]
 
 
 def fastest(call):
@@ -38,7 +33,7 @@ def in_python(names, count):
     def rows():
         for name in names:
             labelled, test, grid = accuracy.load(name)
-            committee, survey = accuracy.fit(labelled), repeated(test, count)
+            committee, survey = accuracy.fit(labelled), accuracy.repeated(test, count)
             state = committee.arrays["state"] | {"student": np.empty(0)}
             members = replace(committee, arrays=committee.arrays | {"state": state})
             gpz = peers.gpz(*without_gaps(labelled), labelled["redshift"].to_numpy())

@@ -13,7 +13,6 @@ import numpy as np
 
 from benchmarks import accuracy
 from benchmarks.measure import command, table
-from benchmarks.prediction import repeated
 
 ROOT = Path(__file__).resolve().parents[1]
 FIT = """
@@ -50,7 +49,7 @@ def workflows(checkouts, folder, configs, repeats):
 def catalogue(checkouts, folder, name, recipe, count, repeats):
     labelled, test, _ = accuracy.load(name)
     labelled.to_parquet(folder / "labelled.parquet")
-    repeated(test, count).to_parquet(folder / "survey.parquet")
+    accuracy.repeated(test, count).to_parquet(folder / "survey.parquet")
 
     def fit(index):
         return "-c", FIT, recipe, f"{index}.npz"
