@@ -1,6 +1,8 @@
 """The `annzplus` command."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -49,6 +51,8 @@ def main(words: Sequence[str] | None = None) -> int:
     """The exit code is 0 on success, 1 on a failure, 2 on wrong usage and 130 on Ctrl-C."""
     if words is None and sys.argv[1:2] == ["predict"]:
         hide_pandas()
+        # Collecting numba's objects at the exit would take a third of a second.
+        atexit.register(gc.freeze)
     arguments = parse(sys.argv[1:] if words is None else words)
     try:
         return int(arguments.command(arguments) or 0)

@@ -22,8 +22,8 @@ from annzplus.model.dataset import Dataset
 from annzplus.model.member import train
 from annzplus.model.recipes import Member, stages
 
-# About the seconds that a process takes to start. Members that are quicker than this start none.
-START_UP = 0.15
+# Members that take fewer seconds than this would all be trained before a process had started.
+START_UP = 0.04
 
 
 def is_worker() -> bool:
