@@ -36,8 +36,8 @@ def unit_cdf(shape: Shape, u: Array) -> Array:
     return np.asarray(ndtr(u))
 
 
-def _unit_pdf(shape: Shape, u: Array) -> Array:
-    """The density of a whole component. It overwrites `u`."""
+def unit_pdf(shape: Shape, u: Array) -> Array:
+    """The density of a whole component, over that at its peak. It overwrites `u`."""
     if shape == "logistic":
         np.square(np.tanh(u, out=u), out=u)
         return np.asarray(np.subtract(1, u, out=u))
@@ -127,8 +127,9 @@ class Mixture:
     def draw(self, level: Array) -> Array:
         """(draws, rows) redshifts from logistic components, for as many uniform `level`s."""
         ends = self.share.cumsum(axis=0)
-        part = np.array([(ends[:-1] < one).sum(axis=0) for one in level])
-        share, location, rate, end = (np.take_along_axis(a, part, 0) for a in (*self.arrays, ends))
+        part = np.array([(ends[:-1] < one).sum(axis=0, dtype=np.int16) for one in level], int)
+        at = part * len(self) + np.arange(len(self))
+        share, location, rate, end = (array.take(at) for array in (*self.arrays, ends))
         # What is left of the level is uniform within the chosen component.
         above = ((end - level) / share).clip(1e-5, 1 - 1e-5) * unit_cdf(self.shape, rate * location)
         return np.asarray(location + np.arctanh(1 - 2 * above) / rate)
@@ -136,7 +137,7 @@ class Mixture:
     def parts_at(self, z: Array) -> Array:
         """The (components, rows) parts of each row's density at its own entry of `z`."""
         height = _PEAK[self.shape] * self.weight * self.rate
-        return np.asarray(height * _unit_pdf(self.shape, self.rate * (z - self.location)))
+        return np.asarray(height * unit_pdf(self.shape, self.rate * (z - self.location)))
 
     def pdf(self, grid: Array) -> Array:
         """The (rows, len(grid)) densities.
@@ -145,7 +146,7 @@ class Mixture:
         around each point.
         """
         grid = np.asarray(grid, float)
-        density = self._summed(grid, _PEAK[self.shape] * self.weight * self.rate, _unit_pdf)
+        density = self._summed(grid, _PEAK[self.shape] * self.weight * self.rate, unit_pdf)
         if self.shape == "logistic" and len(grid) >= FEWEST_POINTS and (np.diff(grid) > 0).all():
             edges = grid_edges(grid)
             widths = np.diff(edges)

@@ -5,7 +5,7 @@ import numpy as np
 from annzplus.arrays import Array, Arrays
 from annzplus.model.coverage.space import Space
 from annzplus.model.dataset import Dataset
-from annzplus.model.density import Mixture, unit_cdf
+from annzplus.model.density import Mixture, unit_pdf
 from annzplus.model.estimates import Estimates
 from annzplus.model.held_out_redshifts import (
     QUANTILES,
@@ -46,8 +46,8 @@ def moments(densities: Mixture) -> tuple[Array, Array]:
     """Each row's mean and variance."""
     # The first two moments of a unit component that is cut off at each of the `edges`.
     edges = np.linspace(12, -12, 2401)
-    mass, middles = np.diff(unit_cdf(densities.shape, -edges)), (edges[1:] + edges[:-1]) / 2
-    cut = densities.location * densities.rate
+    middles = (edges[1:] + edges[:-1]) / 2
+    mass, cut = unit_pdf(densities.shape, middles.copy()), densities.location * densities.rate
     first, second = (
         np.interp(cut, -edges[1:], np.cumsum(mass * middles**power) / np.cumsum(mass))
         for power in (1, 2)
