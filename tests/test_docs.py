@@ -42,7 +42,7 @@ BENCHMARKS = {
     ".nz": ("--parts time --rows 3000", ""),
     ".prediction": ("sdss --rows 3000", "shared flexcode"),
     ".release": (
-        f"{quote(str(ROOT))} --configs --catalogues lrg --recipes annz+ --rows 3000 --repeats 1",
+        f"{quote(str(ROOT))} --configs --catalogues dc2 --recipes annz+ --rows 3000 --repeats 1",
         "shared",
     ),
     ".report": ("--parts size --rows 2000", ""),
