@@ -98,7 +98,10 @@ def find(lines: list[str], kind: str | None, names: Sequence[str] | None) -> Lay
     width = _width([split(line, separator) for line in model])
     rows = {number: split(lines[number], separator) for number in sample}
     later = [cells for cells in list(rows.values())[len(rows) // 2 :] if len(cells) == width]
-    numeric = [at for at in range(width) if any(_NUMBER.fullmatch(cells[at]) for cells in later)]
+    whole = [cells for cells in rows.values() if len(cells) == width]
+    # The later lines are surely rows. A column that is empty there is judged on all the lines.
+    judged = [whole if all(c[at] in NULLS for c in later) else later for at in range(width)]
+    numeric = [at for at in range(width) if any(_NUMBER.fullmatch(c[at]) for c in judged[at])]
     top = next((n for n, cells in rows.items() if _is_row(cells, numeric, width)), len(lines))
     comments = {number: line for number, line in comments.items() if number < top}
 

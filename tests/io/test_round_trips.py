@@ -111,6 +111,14 @@ def test_other_libraries_files(tmp_path_factory, way, data):
     assert values(read(path)) == table.to_pylist()
 
 
+@pytest.mark.parametrize("way", ["whitespace", "tsv", "decimal commas"])
+@pytest.mark.parametrize("empty", [1, 5])
+def test_numbers_in_the_first_row_alone(tmp_path, way, empty):
+    rows = [{"id": "J1", "n": 1, "x": 0.5}, *[{"id": "J0", "n": None, "x": None}] * empty]
+    OTHERS[way](pa.Table.from_pylist(rows), tmp_path / "a")
+    assert values(read(tmp_path / "a")) == rows
+
+
 @pytest.mark.parametrize("suffix", ["parquet", "fits"])
 @QUICK
 @given(description=st.text(max_size=200).map(str.strip), header=st.dictionaries(WORDS, st.text()))
