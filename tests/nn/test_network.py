@@ -32,7 +32,9 @@ def test_gradient_agrees_with_finite_differences(activation, sizes, seed):
     weights = rng.normal(size=network.n_weights)
     loss, gradient = error.loss_and_gradient(weights)
     assert loss == error.loss(weights)
-    np.testing.assert_allclose(gradient, differences(error.loss, weights), rtol=1e-4, atol=1e-6)
+    # A short step seldom crosses a kink, but a longer one is rounded less.
+    expected = differences(error.loss, weights, 1e-6 if "relu" in activation else 1e-5)
+    np.testing.assert_allclose(gradient, expected, rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
