@@ -54,7 +54,7 @@ def with_header(stored: Stored, text: str) -> Stored:
 def dumped(fields: Iterable[pa.Field], header: Mapping[str, str]) -> str:
     """The YAML for a table, in ASCII, with every text in quotes."""
     columns = [{"name": column.name, **notes_of(column)} for column in fields]
-    # astropy 7.0 cannot open a FITS file without this key.
+    # Readers with astropy 7 cannot open a FITS file without this key.
     meta = {**header, "__serialized_columns__": {}}
     return _yaml(json.dumps({"datatype": columns, "meta": meta}))
 
