@@ -1,6 +1,6 @@
 """Train one mixture density network, and keep the weights that do best on rows held out of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from annzplus.nn.soap import Soap
 # As shares of all steps: the rise of the step size, the memory of the averaged weights, and how
 # long training goes on without a new best.
 WARM_UP, MEMORY, PATIENCE = 0.03, 0.1, 0.3
-CHECKS = 25
+# The held-out rows are checked so many times. After the early one, good enough weights end it.
+CHECKS, EARLY_CHECK = 25, 7
 
 
 def initial_weights(
@@ -49,6 +50,7 @@ def fit(
     steps: int,
     rate: float,
     decay: float,
+    good_enough: Callable[[Array], bool] = lambda weights: False,
 ) -> Arrays:
     """Take `steps` batches of one size. Gives the member's `weights`, `curve` and `diverged`."""
     optimiser, layers = Soap(network, weights, decay), network.layers(weights)
@@ -74,6 +76,8 @@ def fit(
             if held_loss < best_loss:
                 best, best_loss, best_step = average.copy(), held_loss, step
             elif step - best_step > PATIENCE * steps:
+                break
+            if len(curve) == EARLY_CHECK and good_enough(best):
                 break
     diverged = np.array(not np.isfinite(best_loss))
     return {"weights": best, "curve": np.array(curve).reshape(-1, 3), "diverged": diverged}

@@ -34,6 +34,8 @@ MOST_CHECKED, FEWEST_CHECKED = 2000, 50
 OUTSIDE = 0.15
 # The largest Kullback-Leibler divergences from the committee, on ordinary rows and on moved ones.
 AGREEMENT, AGREEMENT_OUTSIDE = 0.012, 0.1
+# A student that is already this close early on has nothing left to gain, and stops.
+CLOSE = 0.003
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,22 @@ def distil(
     checked = replace(checked, weight=checked.weight / held.shape[1])
     loss = MixtureLoss(committee.heads, edge, least_density=1e-12)
     start, steps = committee.weights[0].copy(), min(steps, MOST_STEPS)
+
+    def close(weights: Array) -> bool:
+        student = Distilled.of(committee, weights).student
+        return _divergence(committee, student, held, np.random.default_rng(0)) <= CLOSE
+
     with np.errstate(all="ignore"), closing(_batches(committee, varied, steps)) as batches:
         weights = descent.fit(
-            committee.network, loss, start, batches, checked, steps=steps, rate=RATE, decay=0
+            committee.network,
+            loss,
+            start,
+            batches,
+            checked,
+            steps=steps,
+            rate=RATE,
+            decay=0,
+            good_enough=close,
         )["weights"]
         student, outside = Distilled.of(committee, weights).student, _moved(held, committee, 1, rng)
         near, far = (_divergence(committee, student, rows, rng) for rows in (held, outside))

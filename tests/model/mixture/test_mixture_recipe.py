@@ -12,7 +12,7 @@ from annzplus.catalogue.sample import from_table
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
 from annzplus.io.tables import to_arrow
-from annzplus.model.mixture import distillation, folds
+from annzplus.model.mixture import descent, distillation, folds
 from annzplus.model.splits import labelled_of
 from benchmarks import mock
 from benchmarks.intervals import coverage, shallower
@@ -113,6 +113,20 @@ def test_a_student_that_disagrees_is_not_used(monkeypatch):
     committee = fit(galaxies(1500), **QUICK)
     assert "All members predict" in committee.notes[-1]
     assert len(committee.densities(measured(committee, galaxies(5))).share) == 2 * 8 + 1
+
+
+def test_a_student_stops_early_only_if_it_is_close(monkeypatch):
+    checks, descend = [], descent.fit
+
+    def counted(*arguments, **keys):
+        checks.append(len((trained := descend(*arguments, **keys))["curve"]))
+        return trained
+
+    monkeypatch.setattr(descent, "fit", counted)
+    for close, stops in ((np.inf, True), (0, False)):
+        monkeypatch.setattr(distillation, "CLOSE", close)
+        fit(galaxies(1500), seeds=[1, 2], epochs=10)
+        assert (checks[-1] == descent.EARLY_CHECK) == stops
 
 
 def test_columns_agree_with_the_pdf(committee, fresh):
