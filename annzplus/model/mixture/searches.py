@@ -237,15 +237,19 @@ def search(parts: tuple[Array, ...], members: int, found: Array) -> None:
     parts: the (components, rows) locations, rates, shares, means and inverse shares above zero,
            and the densities' (1, rows) means, from which the searches start.
     """
-    curves = np.empty((2, 3, len(parts[0]), LANES), np.float32)
+    location, rate, share, centre, whole, mean = parts
+    curves = np.empty((2, 3, len(location), LANES), np.float32)
     density, smoothed, out = curves[0], curves[1], np.empty((len(found), LANES), np.float32)
     # The quantiles, and then a likely mode for each member.
     z = np.zeros((len(LEVELS) + members, LANES), np.float32)
     heights, work = np.zeros_like(z), np.zeros((11, LANES), np.float32)
     for first in range(0, found.shape[1], LANES):
-        for index in range(5):
-            _load(parts[index], first, curves[(index + 1) // 3, (index + 1) % 3])
-        _load(parts[5], first, z)
+        _load(location, first, density[1])
+        _load(rate, first, density[2])
+        _load(share, first, smoothed[0])
+        _load(centre, first, smoothed[1])
+        _load(whole, first, smoothed[2])
+        _load(mean, first, z)
         _smooth(density, smoothed)
         _tallest(density, z[len(LEVELS) :], work[0])
         for which in range(len(LEVELS)):
