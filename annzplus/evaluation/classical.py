@@ -12,7 +12,7 @@ from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
 from annzplus.model.classes import learnable, with_densities
 from annzplus.model.dataset import Dataset
-from annzplus.model.magnitudes import fit_features
+from annzplus.model.magnitudes import fit_scaling
 
 # With more inputs than this, the products are of their leading principal components.
 MOST_CROSSED = 12
@@ -70,7 +70,7 @@ def fit_classical(method: str, labelled: Dataset, others: Measurements) -> tuple
     train, valid = np.flatnonzero(~labelled.valid), np.flatnonzero(labelled.valid)
     if len(train) < FEWEST_TRAINED or not len(valid):
         return np.full(len(others), np.nan), "there are too few known redshifts to fit it."
-    features = fit_features(labelled.measurements.take(train))
+    features = fit_scaling(labelled.measurements.take(train))
     inputs = np.hstack([features.standardise(one)[0] for one in (labelled.measurements, others)])
     bands = len(others.value)
     magnitudes = inputs[:bands] * features.scale[:bands, None]

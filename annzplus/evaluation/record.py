@@ -15,11 +15,11 @@ from annzplus.evaluation.density import BLOCK_ROWS, plausibility, score_densitie
 from annzplus.evaluation.point import point_metrics
 from annzplus.io.reading import read
 from annzplus.model.classes import learnable, with_densities
+from annzplus.model.committee import Committee
 from annzplus.model.dataset import TEST, TRAIN, Dataset
 from annzplus.model.density import Mixture
 from annzplus.model.estimates import Estimates
 from annzplus.model.splits import dataset_of
-from annzplus.model.trained import Trained
 from annzplus.model.training import HeldOut
 
 # The CDE loss, the CRPS and the stacked density are of at most this many rows, drawn at random.
@@ -82,7 +82,7 @@ def example_rows(scored: Dataset) -> Array:
 
 
 def in_blocks(
-    committee: Trained, measurements: Measurements, given: str | None = None
+    committee: Committee, measurements: Measurements, given: str | None = None
 ) -> Iterator[Estimates]:
     """The estimates of any number of rows, a block at a time. No rows make one empty block."""
     for start in range(0, max(len(measurements), 1), BLOCK_ROWS):
@@ -144,7 +144,7 @@ def _out_of_fold(held: HeldOut, size: int) -> Estimates:
 
 
 def evaluate(
-    committee: Trained, labelled: Dataset, held: HeldOut, test: Dataset
+    committee: Committee, labelled: Dataset, held: HeldOut, test: Dataset
 ) -> tuple[Evaluation, Arrays]:
     """Scores on the test rows or, where there are none, out of fold; and the test predictions."""
     scored, rows = scored_rows(labelled, test)

@@ -111,7 +111,7 @@ def target_shares(probability: Array, trained: Array) -> Array:
 
 
 def class_columns(probability: Array) -> Arrays:
-    """The columns that `Trained` names after the classes."""
+    """The columns that `Committee` names after the classes."""
     return {f"class_{index}": row for index, row in enumerate(probability)}
 
 

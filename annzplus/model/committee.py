@@ -1,24 +1,39 @@
 """A committee as users meet it: tables in, tables out, and its file."""
 
+import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from annzplus.arrays import Array
+import numpy as np
+
+from annzplus.arrays import Array, Arrays
+from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.files import user_path
 from annzplus.io.tables import names_of
 from annzplus.model import committee_file, tables
-from annzplus.model.trained import Trained
+from annzplus.model.coverage.novelty import LIMIT, WIDEN_FROM, Coverage, widening
+from annzplus.model.dataset import Dataset
+from annzplus.model.density import Mixture
+from annzplus.model.estimates import Estimates, Estimator, output_columns
+from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE, TEMPLATES
+from annzplus.model.recipes import stages
+from annzplus.nn.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# With templates, fewer labels than this vouch for no galaxy.
+FEWEST_LABELS = 20
+
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Committee(Trained):
+class Committee:
     """Trained networks, with the names of the columns that they read and write.
 
     `annzplus.fit` makes one, and `annzplus.load` opens one.
@@ -43,6 +58,19 @@ class Committee(Trained):
     >>> committee
     <Committee of 4 annz+ members on the bands u, g, r, i, z>
     """
+
+    recipe: str
+    photometry: Photometry
+    id: str | None
+    redshift: str | None
+    outputs: list[str]
+    seeds: list[int]
+    diverged: list[int]
+    notes: list[str]
+    provenance: dict[str, Any]
+    arrays: dict[str, Arrays]
+    classify: str | None = None
+    classes: list[str] | list[int] = field(default_factory=list)
 
     def __repr__(self) -> str:
         bands, inputs = self.photometry.bands, self.photometry.inputs
@@ -129,6 +157,154 @@ class Committee(Trained):
         >>> committee.save("mine.npz")
         """
         committee_file.write(user_path(path).resolve(), self)
+
+    @cached_property
+    def estimator(self) -> Estimator | None:
+        state = self.arrays.get("state")
+        return stages(self.recipe).estimator(state) if state else None
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.from_arrays(self.arrays["coverage"])
+
+    @cached_property
+    def taught_coverage(self) -> Coverage:
+        """That of the galaxies whose redshifts came from templates, if there were any."""
+        return Coverage.from_arrays(self.arrays.get("taught_coverage", self.arrays["coverage"]))
+
+    @property
+    def templates(self) -> dict[str, Any] | None:
+        """What the template fit found, if the sample had `filters`. See docs/templates.md."""
+        found = self.arrays.get("templates")
+        return dict(json.loads(str(found["summary"]))) if found else None
+
+    @property
+    def classes_with_redshifts(self) -> list[str | int]:
+        """The classes that have a density. Stars have none."""
+        owners = self.arrays.get("state", {}).get("owners", ())
+        return [self.classes[index] for index in owners] if self.classes else []
+
+    @property
+    def has_redshifts(self) -> bool:
+        """Whether it gives redshifts, and is not a plain classifier."""
+        return not self.classes or bool(self.classes_with_redshifts)
+
+    @property
+    def redshift_range(self) -> tuple[float, float]:
+        """From zero to a redshift that the densities hardly pass."""
+        state = self.arrays.get("state", {})
+        top = float(state["highest"]) if "highest" in state else np.inf
+        top = (
+            state["bounds"][: len(state["owners"]), 1].max(initial=0) if "bounds" in state else top
+        )
+        return 0.0, round(1.15 * float(top) + 0.05, 1) if 0 < top < np.inf else 3.0
+
+    def try_out(self) -> None:
+        """Estimate one made-up row, which raises if the arrays do not fit each other."""
+        value = np.ones((len(self.photometry.bands), 1))
+        inputs = np.ones((len(self.photometry.inputs), 1))
+        state = np.full(value.shape, MEASURED, np.uint8)
+        row = Measurements(self.photometry.kind, value, value, state, inputs)
+        _ = self.densities(row) if self.has_redshifts else self.estimate(row)
+
+    def estimate(self, measurements: Measurements, given: str | int | None = None) -> Estimates:
+        """The prediction columns, with NaN and a flag where a row cannot be estimated.
+
+        `class_phot` is an index into `classes`, or -1. With `given`, the redshifts are those of
+        objects of that class.
+        """
+        index = self._index_of(given)
+        with one_thread(), np.errstate(all="ignore"):
+            novelty, unlabelled = self._novelty(measurements)
+            if self.estimator is None:
+                estimates = self._nothing(len(measurements))
+            else:
+                estimates = self.estimator.estimate(measurements, widening(novelty), index)
+            return self._finish(measurements, estimates, novelty, unlabelled)
+
+    def densities(self, measurements: Measurements, given: str | int | None = None) -> Mixture:
+        """The densities of `estimate`, without the cost of its columns."""
+        if not self.has_redshifts:
+            raise UserError("this committee only classifies, and has no densities of redshift.")
+        index = self._index_of(given)
+        if self.estimator is None:
+            return Mixture.unknown(len(measurements))
+        with one_thread(), np.errstate(all="ignore"):
+            factor = widening(self._novelty(measurements)[0])
+            return self.estimator.densities(measurements, factor, index).only(measurements.usable)
+
+    def held_out(self, labelled: Dataset) -> tuple[Array, Estimates]:
+        """The labelled rows that were not fitted, as indices, and their estimates."""
+        with one_thread(), np.errstate(all="ignore"):
+            if self.estimator is None:
+                rows = np.flatnonzero(labelled.valid)
+                estimates = self._nothing(len(rows))
+            else:
+                rows, estimates = self.estimator.held_out(labelled)
+            held = labelled.measurements.take(rows)
+            return rows, self._finish(held, estimates, *self._novelty(held))
+
+    def members(self, measurements: Measurements) -> Array:
+        """Each seed's own (seeds, rows) redshifts, with NaN for a member that diverged."""
+        redshifts = np.full((len(self.seeds), len(measurements)), np.nan)
+        if self.estimator is not None and self.has_redshifts:
+            converged = [seed not in self.diverged for seed in self.seeds]
+            with one_thread(), np.errstate(all="ignore"):
+                redshifts[converged] = self.estimator.members(measurements)
+        redshifts[:, ~measurements.usable] = np.nan
+        return redshifts
+
+    def _novelty(self, measurements: Measurements) -> tuple[Array, Array]:
+        """The novelty among all the training rows, and which rows no labelled galaxy is near."""
+        templates = self.arrays.get("templates")
+        if templates and templates["labels"] < FEWEST_LABELS:
+            return self.taught_coverage.novelty(measurements), np.ones(len(measurements), bool)
+        novelty = self.coverage.novelty(measurements)
+        unlabelled = novelty > LIMIT
+        if templates and (rows := np.flatnonzero(novelty > WIDEN_FROM)).size:
+            taught = self.taught_coverage.novelty(measurements.take(rows))
+            novelty[rows] = np.minimum(novelty[rows], taught)
+        return novelty, unlabelled
+
+    def _index_of(self, given: str | int | None) -> int | None:
+        if given is None:
+            return None
+        names = [str(name) for name in self.classes_with_redshifts]
+        if str(given) not in names:
+            listed = f"Those with redshifts are: {', '.join(names)}." if names else "It has none."
+            raise UserError(f"the committee has no density for a class {given!r}. {listed}")
+        return [str(name) for name in self.classes].index(str(given))
+
+    def _finish(
+        self, measurements: Measurements, estimates: Estimates, novelty: Array, unlabelled: Array
+    ) -> Estimates:
+        """Name the outputs and classes, blank the rows that have no estimate, and add the flags."""
+        names = {f"class_{index}": f"p_{name}" for index, name in enumerate(self.classes)}
+        for index, name in enumerate(self.outputs):
+            names[f"output_{index}"], names[f"output_{index}_err"] = output_columns(name)
+        leading = ["z_phot", "z_err"] if self.has_redshifts else ["class_0"]
+        known = measurements.usable & np.isfinite(sum(estimates.columns[n] for n in leading))
+        columns = {names.get(name, name): array for name, array in estimates.columns.items()}
+        if not known.all():
+            columns = {name: np.where(known, array, np.nan) for name, array in columns.items()}
+        flags = (OUTSIDE * (novelty > LIMIT) + NO_ESTIMATE * ~known).astype(np.int16)
+        if templates := self.arrays.get("templates"):
+            unlabelled = unlabelled | (columns["z_phot"] > templates["highest_label"])
+            flags[unlabelled & (flags == 0)] |= TEMPLATES
+        first = {name: columns[name] for name in leading if name in columns} | {"flags": flags}
+        if self.classes:
+            stated = {name: columns.pop(f"p_{name}") for name in self.classes}
+            likeliest = np.where(known, np.argmax(list(stated.values()), axis=0), -1)
+            columns |= {"class_phot": likeliest} | {f"p_{n}": p for n, p in stated.items()}
+            if self.has_redshifts:
+                with_redshift = sum(stated[name] for name in self.classes_with_redshifts)
+                flags[np.less(with_redshift, 0.5)] |= NO_REDSHIFT
+        return Estimates(first | columns | {"novelty": novelty}, estimates.densities.only(known))
+
+    def _nothing(self, rows: int) -> Estimates:
+        names = ["z_phot", "z_err"] * self.has_redshifts
+        names += [f"class_{index}" for index in range(len(self.classes))]
+        return Estimates(dict.fromkeys(names, np.full(rows, np.nan)), Mixture.unknown(rows))
 
 
 def load(path: str | Path) -> Committee:

@@ -3,26 +3,28 @@
 It holds `format_version`, `metadata` (JSON) and groups of arrays named `<group>/<array>`.
 """
 
+from __future__ import annotations
+
 import json
 import zipfile
 from dataclasses import fields
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
 from annzplus import __version__
 from annzplus.arrays import flatten, grouped, load_arrays, save_arrays
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.model.migration import MIGRATIONS
-from annzplus.model.trained import Trained
+
+if TYPE_CHECKING:
+    from annzplus.model.committee import Committee
 
 FORMAT_VERSION = 2
 MAX_BYTES = 2**30
 
-T = TypeVar("T", bound=Trained)
 
-
-def write(path: str | Path, committee: Trained) -> None:
+def write(path: str | Path, committee: Committee) -> None:
     if Path(path).is_file() and not _is_committee(path):
         raise UserError(f"{path} is not a committee file, and would be lost. Choose another name.")
     metadata = {f.name: getattr(committee, f.name) for f in fields(committee) if f.name != "arrays"}
@@ -39,7 +41,7 @@ def _is_committee(path: str | Path) -> bool:
         return "format_version.npy" in archive.namelist()
 
 
-def read(path: str | Path, kind: type[T]) -> T:
+def read(path: str | Path, kind: type[Committee]) -> Committee:
     try:
         file = open(path, "rb")  # noqa: SIM115
     except OSError as error:

@@ -1,9 +1,12 @@
 """What a table of predictions says of itself: each column's meaning, and where it came from."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -11,7 +14,9 @@ from annzplus import __version__
 from annzplus.io import fields
 from annzplus.model.estimates import output_columns
 from annzplus.model.flags import MEANINGS
-from annzplus.model.trained import Trained
+
+if TYPE_CHECKING:
+    from annzplus.model.committee import Committee
 
 DESCRIPTIONS = {
     "id": "The input's ID, or its row number from 0",
@@ -36,7 +41,7 @@ DESCRIPTIONS = {
 }
 
 
-def field(name: str, kind: pa.DataType, committee: Trained | None = None) -> pa.Field:
+def field(name: str, kind: pa.DataType, committee: Committee | None = None) -> pa.Field:
     """A predicted column's field. Only the `committee`'s further outputs can have a unit."""
     described = dict(DESCRIPTIONS)
     units: dict[str, str] = {}
@@ -52,7 +57,7 @@ def field(name: str, kind: pa.DataType, committee: Trained | None = None) -> pa.
 
 
 @lru_cache(maxsize=1)
-def header(committee: Trained) -> dict[str, str]:
+def header(committee: Committee) -> dict[str, str]:
     """The version, the committee and the flags' meanings, for a file's header."""
     digest = hashlib.sha256()
     for _, array in sorted(committee.arrays.get("state", {}).items()):

@@ -16,7 +16,7 @@ from annzplus.model.gaps import fill_gaps, fit_precision
 
 
 @dataclass(frozen=True)
-class Features(ArrayFields):
+class MagnitudeScaling(ArrayFields):
     """What the training split fixes. `limit` and `softening` are per band, the rest per input."""
 
     limit: Array
@@ -43,7 +43,7 @@ class Features(ArrayFields):
         return fill_gaps(value, self.precision) if np.isnan(value).any() else (value, None)
 
 
-def fit_features(train: Measurements) -> Features:
+def fit_scaling(train: Measurements) -> MagnitudeScaling:
     """Fix the inputs' scaling and substitutes from the training split."""
     limit, softening = np.zeros(len(train.value)), np.ones(len(train.value))
     for band, (value, error) in enumerate(zip(train.value, train.error, strict=True)):
@@ -61,7 +61,7 @@ def fit_features(train: Measurements) -> Features:
     value -= centre[:, None]
     scale = np.sqrt(np.nansum(value**2, axis=1) / rows)
     scale[scale <= 1e-12 * np.abs(centre)] = 1
-    return Features(limit, softening, centre, scale, fit_precision(value / scale[:, None]))
+    return MagnitudeScaling(limit, softening, centre, scale, fit_precision(value / scale[:, None]))
 
 
 def _magnitudes(measurements: Measurements, limit: Array, softening: Array) -> Array:

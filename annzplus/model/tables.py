@@ -1,8 +1,10 @@
 """From a table of photometry to a table of predictions, for every interface alike."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +20,9 @@ from annzplus.io.fields import is_number, is_text
 from annzplus.io.tables import measured, to_arrow
 from annzplus.model.density import Mixture
 from annzplus.model.descriptions import field, header
-from annzplus.model.trained import Trained
+
+if TYPE_CHECKING:
+    from annzplus.model.committee import Committee
 
 # Values of photometry per block: enough to outweigh Python's overhead, and light on memory.
 BLOCK_VALUES = 2**17
@@ -48,7 +52,7 @@ def kept_columns(keep: Iterable[str], id: str | None, redshift: str | None) -> l
 
 
 def checked(
-    committee: Trained, table: Any, further: Iterable[str] = (), check: bool = True
+    committee: Committee, table: Any, further: Iterable[str] = (), check: bool = True
 ) -> pa.Table:
     """The committee's columns of any table, and some `further` ones, past the photometry check."""
     arrow = to_arrow(table, [*committee.photometry.columns(), *further])
@@ -57,7 +61,7 @@ def checked(
     return arrow
 
 
-def blocks(committee: Trained, table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+def blocks(committee: Committee, table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
     """Slices of a table and their first rows. An empty table gives one empty slice."""
     size = max(BLOCK_VALUES // max(len(committee.photometry.bands), 1), 4096)
     for start in range(0, max(table.num_rows, 1), size):
@@ -65,7 +69,7 @@ def blocks(committee: Trained, table: pa.Table) -> Iterator[tuple[int, pa.Table]
 
 
 def prediction_table(
-    committee: Trained,
+    committee: Committee,
     estimates: Arrays,
     ids: Any,
     known: Any = None,
@@ -87,7 +91,7 @@ def prediction_table(
     return pa.Table.from_arrays(arrays, schema=pa.schema(fields, header(committee)))
 
 
-def estimate_columns(committee: Trained, estimates: Arrays) -> dict[str, pa.Array]:
+def estimate_columns(committee: Committee, estimates: Arrays) -> dict[str, pa.Array]:
     """The estimates with nulls for NaN, and each row's class by its name."""
     columns = {name: _with_nulls(values) for name, values in estimates.items()}
     if (index := estimates.get("class_phot")) is not None:
@@ -111,7 +115,7 @@ def known_redshifts(column: Any) -> Array:
 
 
 def predict_table(
-    committee: Trained,
+    committee: Committee,
     table: pa.Table,
     id: str | None,
     redshift: str | None = None,
@@ -146,7 +150,7 @@ def batches(densities: Mixture, grid: Array) -> Iterator[tuple[slice, Mixture]]:
 
 
 def density_matrix(
-    committee: Trained, table: pa.Table, grid: Array, given: str | int | None = None
+    committee: Committee, table: pa.Table, grid: Array, given: str | int | None = None
 ) -> Array:
     """The (rows, grid) densities of an Arrow table of any length."""
     matrix = np.empty((table.num_rows, len(grid)))

@@ -20,7 +20,7 @@ from annzplus.config.samples import Sample
 from annzplus.errors import UserError
 from annzplus.model import classes
 from annzplus.model.adaptation.adaptation import Adaptation
-from annzplus.model.committee import Committee
+from annzplus.model.committee import FEWEST_LABELS, Committee
 from annzplus.model.coverage.novelty import fit_coverage
 from annzplus.model.coverage.selection import cannot_vouch
 from annzplus.model.dataset import Dataset
@@ -29,7 +29,6 @@ from annzplus.model.held_out import keep_spectra
 from annzplus.model.provenance import provenance
 from annzplus.model.recipes import stages
 from annzplus.model.teaching.taught import Taught, template_notes, together
-from annzplus.model.trained import FEWEST_LABELS
 
 
 class HeldOut(NamedTuple):

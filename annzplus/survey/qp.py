@@ -18,11 +18,11 @@ import pyarrow as pa
 from annzplus.arrays import Array, Arrays
 from annzplus.io.fields import is_number
 from annzplus.model import compact
+from annzplus.model.committee import Committee
 from annzplus.model.density import grid_edges
 from annzplus.model.estimates import Estimates
 from annzplus.model.held_out_redshifts import HeldOutRedshifts
 from annzplus.model.tables import batches
-from annzplus.model.trained import Trained
 
 ANCILLARY = ("id", "z_phot", "z_err", "flags", "z_mean", "z_median", "z_mode")
 COMPACT_ANCILLARY = ("id", "z_phot", "flags")
@@ -48,7 +48,7 @@ def opened(path: Path, mode: str) -> Iterator[h5py.File]:
 
 
 def add_densities(
-    file: h5py.File, committee: Trained, estimates: Estimates, grid: Array | None
+    file: h5py.File, committee: Committee, estimates: Estimates, grid: Array | None
 ) -> Counter[str]:
     """Append densities, and count the rows that the grid cuts off or steps over.
 
@@ -82,7 +82,7 @@ def widths(grid: Array) -> Array:
     return np.diff(grid_edges(grid))
 
 
-def prior(committee: Trained | None, grid: Array) -> Array:
+def prior(committee: Committee | None, grid: Array) -> Array:
     """The density of the training sample's redshifts on the grid, or a flat one without any."""
     shares = widths(grid)
     if committee and (held := HeldOutRedshifts.of(committee.arrays)):

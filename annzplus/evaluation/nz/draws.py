@@ -7,14 +7,14 @@ import numpy as np
 from annzplus.arrays import Array, Arrays
 from annzplus.evaluation.nz.blend import Bin
 from annzplus.evaluation.nz.systematics import member_offsets, zero_point_offsets
+from annzplus.model.committee import Committee
 from annzplus.model.held_out_redshifts import HeldOutRedshifts
-from annzplus.model.trained import Trained
 
 AT_ONCE = 100
 
 
 def draw(
-    committee: Trained,
+    committee: Committee,
     sums: Arrays,
     bins: dict[int, Bin],
     shape: tuple[int, int, int],

@@ -12,8 +12,8 @@ from annzplus.evaluation.nz.draws import AT_ONCE, draw
 from annzplus.evaluation.nz.result import RedshiftDistributions
 from annzplus.evaluation.nz.reweighting import reweight
 from annzplus.evaluation.nz.sums import STEPS, STEPS_BELOW_ZERO, subsample
+from annzplus.model.committee import Committee
 from annzplus.model.held_out_redshifts import CELLS, STEPS_PER_UNIT, HeldOutRedshifts
-from annzplus.model.trained import Trained
 from annzplus.nn.threads import one_thread
 
 # The grid takes the first of these spacings that needs no more than POINTS, or else the last.
@@ -24,7 +24,7 @@ _NO_PATCHES = "The errors leave out cosmic variance, which needs the sample's `p
 
 @one_thread()
 def distributions(
-    committee: Trained,
+    committee: Committee,
     sums: Arrays,
     edges: Sequence[float] | None,
     *,
@@ -96,7 +96,7 @@ def distributions(
 
 
 def _stacks(
-    committee: Trained, sums: Arrays, count: int, held: HeldOutRedshifts | None
+    committee: Committee, sums: Arrays, count: int, held: HeldOutRedshifts | None
 ) -> tuple[Array, Array]:
     """The grid, and the (bins, 2, len(z)) stacked densities of covered and of flagged rows."""
     bin, cell, weight = tally.entries(sums["components"])

@@ -12,9 +12,9 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.errors import UserError
 from annzplus.evaluation.nz.bins import assign, checked_weights
 from annzplus.io.tables import measured
+from annzplus.model.committee import Committee
 from annzplus.model.estimates import Estimates
 from annzplus.model.tables import estimate_columns
-from annzplus.model.trained import Trained
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Selection:
     name is then `<name>_input`, as it is when kept.
     """
 
-    committee: Trained
+    committee: Committee
     cuts: Sequence[str] = ()
     weight: str | None = None
     column: str | None = None

@@ -10,10 +10,10 @@ from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.ids import GOLDEN
 from annzplus.catalogue.measurements import Measurements
 from annzplus.evaluation.nz import stacking, tally
+from annzplus.model.committee import Committee
 from annzplus.model.estimates import Estimates
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.model.held_out_redshifts import CELLS, HeldOutRedshifts, cells_of, features, to_steps
-from annzplus.model.trained import Trained
 
 SUBSAMPLE_ROWS = 2048
 # Redshifts are counted in the steps of the held-out ones, which start this far below zero.
@@ -24,7 +24,11 @@ _SUBSAMPLE = ("hash", "bin", "weight", "value", "error", "state", "inputs")
 # Rows with no estimate are in no bin, so the cells that their NaNs turn into are never counted.
 @np.errstate(invalid="ignore")
 def block_sums(
-    committee: Trained, measurements: Measurements, estimates: Estimates, bin: Array, weight: Array
+    committee: Committee,
+    measurements: Measurements,
+    estimates: Estimates,
+    bin: Array,
+    weight: Array,
 ) -> Arrays:
     """The sums over those of a block's rows whose `bin` is not -1. `merge` adds them up."""
     columns, binned = estimates.columns, np.flatnonzero(bin >= 0)
@@ -62,7 +66,7 @@ def merge(total: Arrays, sums: Arrays) -> None:
     total.update(_lowest(both, np.arange(len(both["bin"]))))
 
 
-def subsample(committee: Trained, sums: Arrays) -> Measurements:
+def subsample(committee: Committee, sums: Arrays) -> Measurements:
     """The subsample's measurements. `sums` holds its `bin` and `weight` too."""
     return Measurements.from_arrays(sums | {"kind": np.array(committee.photometry.kind)})
 

@@ -5,14 +5,14 @@ import numpy as np
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.fluxes import POGSON, fluxes, with_fluxes
 from annzplus.evaluation.nz.sums import subsample
+from annzplus.model.committee import Committee
 from annzplus.model.flags import OUTSIDE, TEMPLATES
-from annzplus.model.trained import Trained
 
 # The change in a zero point, in magnitudes, by which its effect is measured.
 NUDGE = 0.02
 
 
-def member_offsets(committee: Trained, sums: Arrays, bins: int) -> Array:
+def member_offsets(committee: Committee, sums: Arrays, bins: int) -> Array:
     """The (members, bins) offsets of the mean redshift, whose squares sum to its variance."""
     redshifts = committee.members(subsample(committee, sums))
     redshifts = redshifts[np.isfinite(redshifts).any(axis=1)]
@@ -21,7 +21,7 @@ def member_offsets(committee: Trained, sums: Arrays, bins: int) -> Array:
     return _means((redshifts - redshifts.mean(axis=0)) / np.sqrt(len(redshifts) - 1), sums, bins)
 
 
-def zero_point_offsets(committee: Trained, sums: Arrays, bins: int, error: float) -> Array:
+def zero_point_offsets(committee: Committee, sums: Arrays, bins: int, error: float) -> Array:
     """The (causes, bins) offsets of the mean redshift, for one sigma in each band's zero point.
 
     `error` is that between the survey and the sample, and moves every row. The one between the

@@ -24,7 +24,7 @@ Lines = list[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class Rows:
+class AnnzCatalogue:
     """Some galaxies, with their (outputs, rows) true values if there are any."""
 
     measurements: Measurements
@@ -37,7 +37,7 @@ class Rows:
         return int(found.any(axis=0).sum())
 
 
-def blocks(path: Path, sizes: Sequence[int], *, training: bool = False) -> Iterator[Rows]:
+def blocks(path: Path, sizes: Sequence[int], *, training: bool = False) -> Iterator[AnnzCatalogue]:
     """A catalogue for a network with these layers, in flat memory."""
     inputs, full = sizes[0], 2 * sizes[0] + sizes[-1]
     lines, width = _lines(path), None
@@ -60,19 +60,19 @@ def blocks(path: Path, sizes: Sequence[int], *, training: bool = False) -> Itera
                 "or infinity. Remove the row, or use `annzplus run`, which fills gaps."
             )
         state = np.full(value.shape, MEASURED, np.uint8)
-        yield Rows(Measurements("magnitude", value, error, state, value[:0]), truth)
+        yield AnnzCatalogue(Measurements("magnitude", value, error, state, value[:0]), truth)
     if width is None:
         raise UserError(f"{path} has no rows.")
 
 
-def read(path: Path, sizes: Sequence[int]) -> Rows:
+def read(path: Path, sizes: Sequence[int]) -> AnnzCatalogue:
     """A whole training or validation catalogue."""
     return joined(list(blocks(path, sizes, training=True)))
 
 
-def joined(parts: Sequence[Rows]) -> Rows:
+def joined(parts: Sequence[AnnzCatalogue]) -> AnnzCatalogue:
     measurements = subsample.joined([part.measurements for part in parts])
-    return Rows(measurements, np.hstack([part.truth for part in parts]))
+    return AnnzCatalogue(measurements, np.hstack([part.truth for part in parts]))
 
 
 def unweighted(measurements: Measurements, targets: Array, training_rows: int) -> Dataset:

@@ -21,7 +21,7 @@ from annzplus.model.annz.estimator import AnnzEstimator
 from annzplus.model.committee import Committee
 from annzplus.model.coverage.novelty import coverage_from_scaling
 from annzplus.model.dataset import Dataset
-from annzplus.model.magnitudes import fit_features
+from annzplus.model.magnitudes import fit_scaling
 from annzplus.model.provenance import provenance
 
 
@@ -69,7 +69,7 @@ def import_weights(
         described = {"coverage": coverage.to_arrays()}
     else:
         labelled = _training_set(train, sizes, inputs, photometry)
-        features = fit_features(labelled.measurements)
+        features = fit_scaling(labelled.measurements)
         # ANNz takes 99 as it stands, so a network that has met it knows it by that value.
         features.limit[(labelled.measurements.state == UNDETECTED).any(axis=1)] = 99
         estimator = members.assemble(found, features)

@@ -10,7 +10,7 @@ from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.interop.annz.network_files import Weights, read_weights
 from annzplus.model.annz.estimator import AnnzEstimator, TrainedNetwork
-from annzplus.model.magnitudes import Features
+from annzplus.model.magnitudes import MagnitudeScaling
 
 
 def read_members(paths: Sequence[Path], activation: str | None) -> list[Weights]:
@@ -26,7 +26,7 @@ def read_members(paths: Sequence[Path], activation: str | None) -> list[Weights]
     return members
 
 
-def assemble(members: Sequence[Weights], features: Features | None = None) -> AnnzEstimator:
+def assemble(members: Sequence[Weights], features: MagnitudeScaling | None = None) -> AnnzEstimator:
     """A committee with one normalisation: that of `features`, or else of its first member.
 
     A weight file says nothing of how inputs go together or how faint they get, so by itself it
@@ -35,7 +35,7 @@ def assemble(members: Sequence[Weights], features: Features | None = None) -> An
     if features is None:
         mean, spread = members[0].inputs
         unknown = np.full(len(mean), np.nan)
-        features = Features(unknown, unknown, mean, spread, precision=np.diag(unknown))
+        features = MagnitudeScaling(unknown, unknown, mean, spread, precision=np.diag(unknown))
     centre, spread = members[0].outputs
     committee = [_rescaled(member, features, centre, spread) for member in members]
     ranges = np.array([member.bounds for member in members])
@@ -43,7 +43,9 @@ def assemble(members: Sequence[Weights], features: Features | None = None) -> An
     return AnnzEstimator(features, centre, spread, committee, widest)
 
 
-def _rescaled(member: Weights, features: Features, centre: Array, spread: Array) -> TrainedNetwork:
+def _rescaled(
+    member: Weights, features: MagnitudeScaling, centre: Array, spread: Array
+) -> TrainedNetwork:
     """The same function under another normalisation, which its outer layers absorb."""
     weights = member.weights.copy()
     layers = member.network.layers(weights)

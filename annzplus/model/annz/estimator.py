@@ -11,7 +11,7 @@ from annzplus.model.classes import ClassCalibration, class_columns, density_shar
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture
 from annzplus.model.estimates import Estimates
-from annzplus.model.magnitudes import Features
+from annzplus.model.magnitudes import MagnitudeScaling
 from annzplus.nn import panels
 from annzplus.nn.network import Block, Network
 
@@ -33,7 +33,7 @@ class AnnzEstimator:
     logits. `bounds` is the (outputs, 2) range that each member's outputs are held to.
     """
 
-    features: Features
+    features: MagnitudeScaling
     centre: Array
     spread: Array
     committee: list[TrainedNetwork]

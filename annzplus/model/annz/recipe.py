@@ -10,7 +10,7 @@ from annzplus.config.recipes import AnnzRecipe
 from annzplus.model import classes
 from annzplus.model.annz.estimator import NO_CLASSES, AnnzEstimator, TrainedNetwork
 from annzplus.model.dataset import Dataset
-from annzplus.model.magnitudes import Features, describe, fit_features
+from annzplus.model.magnitudes import MagnitudeScaling, describe, fit_scaling
 from annzplus.model.recipes import Member
 from annzplus.nn import regression
 from annzplus.nn.cost import Cost
@@ -40,14 +40,14 @@ def answers(labelled: Dataset) -> Array:
     return np.vstack([*own, labelled.outputs])
 
 
-def scaling(labelled: Dataset) -> tuple[Features, Array, Array]:
+def scaling(labelled: Dataset) -> tuple[MagnitudeScaling, Array, Array]:
     """The inputs' scaling, and the outputs' means and spreads, on the training split."""
     train, logits = ~labelled.valid, len(labelled.class_names)
     values = np.ma.masked_invalid(answers(labelled)[:, train])
     centre, spread = values.mean(axis=1).filled(0), values.std(axis=1).filled(0)
     centre, spread = np.append(centre, np.zeros(logits)), np.append(spread, np.zeros(logits))
     spread[spread == 0] = 1
-    return fit_features(labelled.measurements.take(train)), centre, spread
+    return fit_scaling(labelled.measurements.take(train)), centre, spread
 
 
 def output_bounds(labelled: Dataset) -> Array:
@@ -128,7 +128,9 @@ def combine(
     return state
 
 
-def pack(features: Features, centre: Array, spread: Array, members: list[TrainedNetwork]) -> Arrays:
+def pack(
+    features: MagnitudeScaling, centre: Array, spread: Array, members: list[TrainedNetwork]
+) -> Arrays:
     """A committee's state. Its members may differ in their hidden layers."""
     state = {**asdict(features), "output_centre": centre, "output_spread": spread}
     state |= {"owners": np.array([0]), **NO_CLASSES.to_arrays()}
@@ -153,5 +155,11 @@ def estimator(state: Arrays) -> AnnzEstimator:
         classes.ClassCalibration.from_arrays(state),
     )
     return AnnzEstimator(
-        Features.from_arrays(state), centre, spread, members, state["bounds"], owners, calibration
+        MagnitudeScaling.from_arrays(state),
+        centre,
+        spread,
+        members,
+        state["bounds"],
+        owners,
+        calibration,
     )

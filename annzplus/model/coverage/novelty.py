@@ -16,7 +16,7 @@ from annzplus.model.coverage.clusters import fit_clusters, products, shares
 from annzplus.model.coverage.depth import Depth, added_noise, degraded, fit_depth
 from annzplus.model.coverage.edge import Edge, fit_edge
 from annzplus.model.coverage.space import MAX_AXES, Space, fit_space
-from annzplus.model.magnitudes import Features
+from annzplus.model.magnitudes import MagnitudeScaling
 from annzplus.nn.network import TILE
 from annzplus.nn.threads import one_thread
 
@@ -141,7 +141,7 @@ def fit_coverage(measurements: Measurements) -> Coverage:
     return replace(coverage, depth=depth)
 
 
-def coverage_from_scaling(features: Features) -> Coverage:
+def coverage_from_scaling(features: MagnitudeScaling) -> Coverage:
     """The coverage of a training set of which only each input's mean and spread are known.
 
     It takes each input to be normal, so it sees a galaxy that is too faint or too bright in some

@@ -10,7 +10,7 @@ import numpy as np
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import Measurements
-from annzplus.model.magnitudes import Features, fit_features
+from annzplus.model.magnitudes import MagnitudeScaling, fit_scaling
 
 MAX_AXES = 8
 # Differences below this share of an input's spread count for little, however tight the locus is.
@@ -22,14 +22,16 @@ FARTHEST = 1e3
 class Space:
     """`axes` is (kept, inputs) and orthonormal; `spread` has an entry per coordinate."""
 
-    features: Features
+    features: MagnitudeScaling
     axes: Array
     spread: Array
     usual_rest: Array
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Space":
-        return cls(Features.from_arrays(arrays), arrays["axes"], arrays["spread"], arrays["rest"])
+        return cls(
+            MagnitudeScaling.from_arrays(arrays), arrays["axes"], arrays["spread"], arrays["rest"]
+        )
 
     def to_arrays(self) -> Arrays:
         own = {"axes": self.axes, "spread": self.spread, "rest": self.usual_rest}
@@ -54,7 +56,7 @@ class Space:
 
 
 def fit_space(measurements: Measurements) -> Space:
-    features = fit_features(measurements)
+    features = fit_scaling(measurements)
     standard = features.values(measurements)
     variance, axes = np.linalg.eigh(standard @ standard.T / len(measurements))
     variance, axes = variance[::-1] + RESOLUTION**2, axes.T[::-1]

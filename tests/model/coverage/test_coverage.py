@@ -12,7 +12,7 @@ from annzplus.model.coverage.clusters import fit_clusters, products
 from annzplus.model.coverage.depth import degraded
 from annzplus.model.coverage.novelty import LIMIT, Coverage, coverage_from_scaling, fit_coverage
 from annzplus.model.coverage.selection import cannot_vouch, lacking_share
-from annzplus.model.magnitudes import fit_features
+from annzplus.model.magnitudes import fit_scaling
 
 
 def lose(measurements, bands, rows=slice(None), state=UNOBSERVED):
@@ -101,7 +101,7 @@ def test_identical_training_rows_cover_themselves_alone(measured, rows):
 
 def test_means_and_spreads_alone_see_a_faint_row(measured):
     rng = np.random.default_rng(0)
-    features = fit_features(measured(20 + rng.normal(size=(5, 5000))))
+    features = fit_scaling(measured(20 + rng.normal(size=(5, 5000))))
     coverage = Coverage.from_arrays(coverage_from_scaling(features).to_arrays())
     fresh = measured(20 + rng.normal(size=(5, 20_000)))
     assert np.mean(coverage.novelty(fresh) > LIMIT) == pytest.approx(0.01, abs=0.004)
