@@ -8,7 +8,7 @@ import pytest
 
 import annzplus
 from annzplus.model.flags import TEMPLATES
-from annzplus.model.teaching.teacher import fair_weights
+from annzplus.model.teaching.weights import fair_weights
 from annzplus.templates.fit import TemplateFit
 
 
