@@ -1,4 +1,8 @@
-"""The spectra of single-age stellar populations. resources/make_library.py has their credits."""
+"""The spectra of single-age stellar populations, and a table of the universe that they are in.
+
+resources/make_library.py makes the spectra and has their credits. resources/make_cosmology.py makes
+the table.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +26,8 @@ class Library:
     warm_dust:        (pixels,) for each solar luminosity absorbed.
     optical_depth:    (absorption redshifts, first pixels) of the intergalactic medium.
     ages:             the edges of the age bins, in Gyr.
+    universe_age:     (redshifts,) in Gyr.
+    distance, volume: (redshifts,) comoving: in Mpc, and in Mpc³ a steradian and unit of ln(1 + z).
     """
 
     pixels: Array
@@ -34,6 +40,10 @@ class Library:
     ages: Array
     log_metallicities: Array
     log_ionisations: Array
+    redshifts: Array
+    universe_age: Array
+    distance: Array
+    volume: Array
 
     @property
     def wavelength(self) -> Array:
@@ -55,10 +65,11 @@ class Library:
 
 @cache
 def library() -> Library:
-    return Library(**load_arrays(Path(__file__).with_name("library.npz")))
+    folder = Path(__file__).parent
+    return Library(**load_arrays(folder / "library.npz"), **load_arrays(folder / "cosmology.npz"))
 
 
 def interpolation(values: Array, nodes: Array) -> Array:
     """The (values, nodes) weights that interpolate linearly, and hold the ends' values beyond."""
-    position = np.interp(values, nodes, np.arange(len(nodes)))
-    return np.asarray((1 - np.abs(position[:, None] - np.arange(len(nodes)))).clip(0, 1))
+    index = np.interp(values, nodes, np.arange(len(nodes)))
+    return np.asarray((1 - np.abs(index[:, None] - np.arange(len(nodes)))).clip(0, 1))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates import cosmology
 from annzplus.templates.filters import Curve
 from annzplus.templates.library import STEP, library
 from annzplus.templates.population import Galaxies, draw_galaxies
@@ -66,7 +65,7 @@ def to_microjanskys(shifts: Array) -> Array:
     z = REDSHIFTS[shifts]
     # The lines of sight at neighbouring shifts differ, evenly over a range.
     strength = np.exp(0.8 * (shifts * 0.618034 % 1 - 0.5))
-    dimming = MICROJANSKYS / ((1 + z) * cosmology.distance(z) ** 2)
+    dimming = MICROJANSKYS / ((1 + z) * library().distance[shifts] ** 2)
     return np.asarray(library().transmission(z, strength) * library().wavelength * dimming[:, None])
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import expit
 
 from annzplus.arrays import Array
-from annzplus.templates import cosmology
 from annzplus.templates.library import LYMAN_ALPHA, interpolation, library
 
 LOG_MASSES = (7.0, 11.7)
@@ -143,7 +142,7 @@ def log_mass_function(log_mass: Array, z: Array) -> Array:
 
 def _histories(z: float, log_mass: Array, quiescent: Array, rng: np.random.Generator) -> Array:
     """A smooth rise and fall, an end for quiescent galaxies, and bursts that are correlated."""
-    count, universe = len(log_mass), float(cosmology.age(np.array(z)))
+    count, universe = len(log_mass), np.interp(z, library().redshifts, library().universe_age)
     edges = library().ages.clip(0, 0.97 * universe)
     lookback = np.linspace(edges[:-1], edges[1:], 9)[1::2]
     time = 1 - lookback / universe

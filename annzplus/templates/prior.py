@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from annzplus.arrays import Array
 from annzplus.catalogue.units import MICROJANSKY
-from annzplus.templates import cosmology
+from annzplus.templates.library import library
 from annzplus.templates.likelihood import RUN
 from annzplus.templates.models import GROUP, REDSHIFTS, Models
 from annzplus.templates.population import LOG_MASSES, log_mass_function
@@ -60,7 +60,7 @@ def candidates(
         log_mass.clip(*LOG_MASSES) - models.log_mass.astype(np.float32)[models.galaxy]
     ) / MASS_SPREAD
     log_weight = log_mass_function(log_mass.clip(5, 20).reshape(len(z), -1), z)
-    log_weight += np.log(cosmology.volume(REDSHIFTS))[:, None]
+    log_weight += np.log(library().volume)[:, None]
     log_weight -= 5 * np.log1p(np.square(mismatch) / 4).reshape(len(z), -1)
     weight = np.exp((log_weight - log_weight.max()).clip(-60, 0)).astype(float)
     weight /= weight.sum()

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from annzplus.templates import cosmology
 from annzplus.templates.filters import load_curve
+from annzplus.templates.library import library
 from annzplus.templates.models import REDSHIFTS, band_weights, to_microjanskys
 from annzplus.templates.population import draw_galaxies, log_mass_function
 
@@ -19,7 +19,7 @@ def simulate(curves, count, seed=1):
         weights = band_weights(list(curves.values()), shifts)[0] * to_microjanskys(shifts)
         log_mass = galaxies.log_mass + rng.normal(0, 0.4, 1000)
         flux = weights @ galaxies.spectra(slice(None)).T * 10 ** (log_mass - 9)
-        chance = np.exp(log_mass_function(log_mass, z)) * cosmology.volume(z[None])
+        chance = np.exp(log_mass_function(log_mass, z)) * library().volume[shift]
         fluxes.append(flux)
         redshifts.append(np.full(1000, z))
         chances.append(chance * (flux.mean(axis=0) > 0.5))

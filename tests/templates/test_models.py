@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 import speclite.filters
 from astropy import units
-from astropy.cosmology import FlatLambdaCDM
-from scipy import stats
+from scipy import integrate, stats
 
-from annzplus.templates import cosmology
 from annzplus.templates.filters import load_curve
 from annzplus.templates.library import library
 from annzplus.templates.likelihood import FREEDOM, RUN, draw_models
@@ -46,17 +44,25 @@ def test_the_mid_infrared_is_beyond_the_library():
     assert found == [True, True, False]
 
 
-def test_the_cosmology_agrees_with_astropy():
-    z, theirs = np.array([0.01, 1, 15]), FlatLambdaCDM(70, 0.3)
-    assert cosmology.age(z) == pytest.approx(theirs.age(z).value, rel=1e-3)
-    assert cosmology.distance(z) == pytest.approx(theirs.comoving_distance(z).value, rel=1e-3)
-    volume = theirs.differential_comoving_volume(z).value * (1 + z)
-    assert cosmology.volume(z) == pytest.approx(volume, rel=1e-3)
+def test_the_cosmology_table_is_of_a_flat_universe_at_the_models_redshifts():
+    def hubble_distance(z):
+        return 299_792.458 / 70 / np.sqrt(0.3 * (1 + z) ** 3 + 0.7)
+
+    table = library()
+    assert table.redshifts == pytest.approx(REDSHIFTS)
+    for shift in (0, 350, -1):
+        z = REDSHIFTS[shift]
+        distance = integrate.quad(hubble_distance, 0, z)[0]
+        light_travel = integrate.quad(lambda z: hubble_distance(z) / (1 + z), z, np.inf)[0]
+        assert table.distance[shift] == pytest.approx(distance)
+        assert table.volume[shift] == pytest.approx(distance**2 * hubble_distance(z) * (1 + z))
+        assert table.universe_age[shift] == pytest.approx(light_travel * 3.26156e-3, rel=1e-4)
 
 
 def test_no_star_is_older_than_the_universe():
     history = draw_galaxies(8, 50, np.random.default_rng(0)).history
-    assert not history[:, library().ages[:-1] > cosmology.age(np.array(8))].any()
+    # The universe was 0.63 Gyr old.
+    assert not history[:, library().ages[:-1] > 0.63].any()
 
 
 def test_draws_follow_a_posterior_worked_out_by_least_squares():
