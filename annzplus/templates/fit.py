@@ -12,7 +12,7 @@ from annzplus.templates import widening
 from annzplus.templates.checks import screen, without_failures
 from annzplus.templates.filters import Curve
 from annzplus.templates.learning import learn, sampled
-from annzplus.templates.models import REDSHIFTS, can_model, position
+from annzplus.templates.models import REDSHIFTS, can_model, log1p_z_of
 from annzplus.templates.photometry import brightness_weights, prepare
 from annzplus.templates.selection import fit_selection
 from annzplus.templates.simulation import simulate
@@ -111,7 +111,7 @@ def fit_templates(
     templates = refined(templates, weight, rng)
     blind, informed, _ = templates.draw(some, known[rows], DRAWS, rng)
     summary = summarise(templates, covariance, some, known[rows], informed, modelled)
-    real = position(blind)
+    real = log1p_z_of(blind)
     selection = fit_selection(real, known[rows], some.features, each, rng)
     default = widening.default_blur(list(modelled.values()))
     sharp = widening.sharpening(real, default)
@@ -136,7 +136,7 @@ def fit_templates(
         simulated = simulate(templates, fluxes, donors, magnitude, weight, rng)
         photometry[:, used] = simulated.flux.T, simulated.error.T
         photometry[:, np.flatnonzero(used)[~screening.usable]] = np.nan
-        drawn = np.vstack([drawn, simulated.position[:, None].repeat(DRAWS, axis=1)])
+        drawn = np.vstack([drawn, simulated.log1p_z[:, None].repeat(DRAWS, axis=1)])
         chance = np.vstack([chance, np.full((len(donors), DRAWS), 1 / DRAWS)])
         measured = prepare(simulated.flux, simulated.error, wavelength, weight)
         features = np.vstack([features, measured.features])

@@ -10,7 +10,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.templates.likelihood import FREEDOM
-from annzplus.templates.models import GROUP, position
+from annzplus.templates.models import GROUP, log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.prior import SLICE, SLICES, redshift_distribution
 from annzplus.templates.selection import fit_selection
@@ -45,10 +45,10 @@ def learn(
         some, side = fluxes.take(rows), np.isfinite(known[rows]).astype(int)
         blind, model, _ = templates.draw(some, known[rows], DRAWS, rng)
         if number == 0:
-            middle = float(np.median(position(model))), templates.middle[1]
+            middle = float(np.median(log1p_z_of(model))), templates.middle[1]
             templates = replace(templates, middle=middle)
-        selection = fit_selection(position(blind), known[rows], some.features, stands_for, rng)
-        weight = selection.without_label(position(model), some.features)
+        selection = fit_selection(log1p_z_of(blind), known[rows], some.features, stands_for, rng)
+        weight = selection.without_label(log1p_z_of(model), some.features)
         weight[side == 1] = 1 / DRAWS
 
         # In units of the prior's spreads, its precision is the identity.

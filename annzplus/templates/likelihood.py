@@ -32,15 +32,15 @@ def draw_models(
     known: Array,
     models: Array,
     prior: Array,
-    position: Array,
+    log1p_z: Array,
     draws: int,
     rng: np.random.Generator,
 ) -> Draws:
     """`flux` and `precision` are (rows, bands), and `known` is ln(1 + z) or NaN.
 
-    `models` is (bands, models) in order of `position`, their ln(1 + z), and in whole runs.
+    `models` is (bands, models) in order of `log1p_z`, their ln(1 + z), and in whole runs.
     """
-    squares, runs = np.square(models), position.reshape(-1, RUN)
+    squares, runs = np.square(models), log1p_z.reshape(-1, RUN)
     centre, width = runs.mean(axis=1), np.hypot(MATCH, runs.std(axis=1))
     prior = prior.astype(np.float32).reshape(-1, RUN)
     weighted, precision = (flux * precision).astype(np.float32), precision.astype(np.float32)

@@ -36,7 +36,7 @@ class Models:
     colours: Array
 
 
-def position(model: Array) -> Array:
+def log1p_z_of(model: Array) -> Array:
     """The models' ln(1 + z)."""
     return np.asarray(STEP * (model // GROUP + 1))
 

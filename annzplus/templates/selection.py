@@ -20,7 +20,7 @@ DRAWS = 4
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectionFunction:
     """Boxes that tile the space of ln(1 + z) and the observed features, in that order.
 
     low, high: (boxes, 1 + features) the edges. A box holds its upper edges.
@@ -31,43 +31,45 @@ class Selection:
     high: Array
     share: Array
 
-    def __call__(self, position: Array, features: Array) -> Array:
+    def __call__(self, log1p_z: Array, features: Array) -> Array:
         """The chance of a label at (rows, draws) values of ln(1 + z), given (rows, features)."""
-        chance = np.zeros(position.shape)
+        chance = np.zeros(log1p_z.shape)
         for low, high, share in zip(self.low, self.high, self.share, strict=True):
             rows = ((features > low[1:]) & (features <= high[1:])).all(axis=1)
-            chance[rows] += share * ((position[rows] > low[0]) & (position[rows] <= high[0]))
+            chance[rows] += share * ((log1p_z[rows] > low[0]) & (log1p_z[rows] <= high[0]))
         return chance
 
-    def without_label(self, position: Array, features: Array) -> Array:
+    def without_label(self, log1p_z: Array, features: Array) -> Array:
         """Weights for each row's draws that allow for its having no label."""
-        weight = 1.02 - self(position, features)
+        weight = 1.02 - self(log1p_z, features)
         return np.asarray(weight / weight.sum(axis=1, keepdims=True))
 
 
 def fit_selection(
-    position: Array, known: Array, features: Array, stands_for: Array, rng: np.random.Generator
-) -> Selection:
+    log1p_z: Array, known: Array, features: Array, stands_for: Array, rng: np.random.Generator
+) -> SelectionFunction:
     """From (rows, draws) of ln(1 + z) by photometry alone, and its `known` value or NaN.
 
     `stands_for` is how many galaxies an unlabelled and a labelled row represent.
     """
     labelled = np.isfinite(known)
-    position = rng.permuted(position, axis=1)[:, :DRAWS]
-    rows = np.repeat(np.arange(len(known)), position.shape[1])
-    blind = position.ravel()
+    log1p_z = rng.permuted(log1p_z, axis=1)[:, :DRAWS]
+    rows = np.repeat(np.arange(len(known)), log1p_z.shape[1])
+    blind = log1p_z.ravel()
     points = np.column_stack([np.where(labelled[rows], known[rows], blind), features[rows]])
     sides = np.array([~labelled[rows], labelled[rows]])
-    weight = even = np.full(position.shape, 1 / position.shape[1])
+    weight = even = np.full(log1p_z.shape, 1 / log1p_z.shape[1])
     # Where labels are common, a galaxy without one is probably elsewhere: so repeat.
     for _ in range(3):
         tree = _Tree(points, sides * weight.ravel(), blind, sides * even.ravel())
         edge = np.full(points.shape[1], np.inf)
         low, high, counts = map(np.array, zip(*tree.boxes(-edge, edge), strict=True))
-        selection = Selection(low, high, counts[:, 1] * stands_for[1] / (counts @ stands_for))
+        selection = SelectionFunction(
+            low, high, counts[:, 1] * stands_for[1] / (counts @ stands_for)
+        )
         if np.isinf(high[:, 0]).all():
             break
-        weight = np.where(labelled[:, None], even, selection.without_label(position, features))
+        weight = np.where(labelled[:, None], even, selection.without_label(log1p_z, features))
     return selection
 
 

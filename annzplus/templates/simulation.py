@@ -6,17 +6,17 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.templates.likelihood import FREEDOM
-from annzplus.templates.models import position
+from annzplus.templates.models import log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.templates import Templates
 
 
-class Simulated(NamedTuple):
+class SimulatedGalaxies(NamedTuple):
     """(rows, bands) microjanskys, NaN where unobserved, and each row's ln(1 + z)."""
 
     flux: Array
     error: Array
-    position: Array
+    log1p_z: Array
 
 
 def simulate(
@@ -26,7 +26,7 @@ def simulate(
     magnitude: Array,
     weight: Array,
     rng: np.random.Generator,
-) -> Simulated:
+) -> SimulatedGalaxies:
     """A galaxy of each `magnitude`, observed as its donor among the `real` rows was.
 
     `weight` is each band's in the magnitude.
@@ -49,7 +49,7 @@ def simulate(
     # Errors that followed the true flux would give it away.
     error = depth * _usual_errors(real, flux)
     flux[~like.observed] = error[~like.observed] = np.nan
-    return Simulated(flux, error, position(model))
+    return SimulatedGalaxies(flux, error, log1p_z_of(model))
 
 
 def _usual_errors(real: Fluxes, flux: Array) -> Array:

@@ -11,7 +11,7 @@ from annzplus.templates import models
 from annzplus.templates.filters import Curve
 from annzplus.templates.library import interpolation, library
 from annzplus.templates.photometry import Fluxes
-from annzplus.templates.selection import Selection
+from annzplus.templates.selection import SelectionFunction
 from annzplus.templates.templates import KNOTS, Templates
 
 ROWS, EXAMPLES, POINTS = 4000, 6, 400
@@ -81,9 +81,9 @@ def summarise(
     return {"bands": bands, "examples": examples, "warnings": warnings}
 
 
-def describe_selection(selection: Selection, position: Array, features: Array) -> list[str]:
+def describe_selection(selection: SelectionFunction, log1p_z: Array, features: Array) -> list[str]:
     """Where the labels stop, from (rows, draws) of the unlabelled galaxies' ln(1 + z)."""
-    if not selection.share.any() or not len(position):
+    if not selection.share.any() or not len(log1p_z):
         return []
     if len(selection.share) == 1:
         return ["The labels look like a fair sample of the galaxies."]
@@ -92,7 +92,7 @@ def describe_selection(selection: Selection, position: Array, features: Array) -
     if np.isfinite(edge := selection.high[labelled, 0].max()):
         sentences.append(
             f"The labels stop at z = {np.expm1(edge):.2f}, and the templates put "
-            f"{np.mean(position > edge):.0%} of the unlabelled galaxies beyond that."
+            f"{np.mean(log1p_z > edge):.0%} of the unlabelled galaxies beyond that."
         )
     if np.isfinite(edge := selection.high[labelled, 1].max()):
         sentences.append(

@@ -11,7 +11,14 @@ from annzplus.templates import prior
 from annzplus.templates.filters import Curve
 from annzplus.templates.library import interpolation, library
 from annzplus.templates.likelihood import Draws, draw_models
-from annzplus.templates.models import GROUP, REDSHIFTS, Models, band_weights, make_models, position
+from annzplus.templates.models import (
+    GROUP,
+    REDSHIFTS,
+    Models,
+    band_weights,
+    log1p_z_of,
+    make_models,
+)
 from annzplus.templates.photometry import Fluxes
 
 # Corrections to the spectra are linear between these rest-frame wavelengths.
@@ -83,7 +90,7 @@ class Templates:
         )
 
     def redshift_trend(self, model: Array) -> Array:
-        return np.asarray(2 * np.tanh((position(model) - self.middle[0]) / 0.8), np.float32)
+        return np.asarray(2 * np.tanh((log1p_z_of(model) - self.middle[0]) / 0.8), np.float32)
 
     def magnitude_trend(self, index: int) -> float:
         return float(2 * np.tanh((self.bins[index].magnitude - self.middle[1]) / 4))
@@ -123,7 +130,7 @@ class Templates:
             flux = (flux / (flux.max(axis=0) + 1e-30)).clip(1e-6, 1)
             chance = self.probabilities(index).clip(1e-15, 1)
             own = fluxes.flux[rows], precision[rows], known[rows]
-            drawn = draw_models(*own, flux, chance, position(model), draws, rng)
+            drawn = draw_models(*own, flux, chance, log1p_z_of(model), draws, rng)
             blind[rows], informed[rows] = model[drawn.blind], model[drawn.informed]
             evidence[rows] = drawn.evidence
         return Draws(blind, informed, evidence)

@@ -72,10 +72,10 @@ def test_draws_follow_a_posterior_worked_out_by_least_squares():
     fits = [np.linalg.lstsq((model / error)[:, None], flux / error) for model in models.T]
     density = stats.multivariate_t(np.zeros(2), df=FREEDOM).pdf
     joint = prior * [density([np.sqrt(fit[1][0]), 0]) / density([0, 0]) for fit in fits]
-    position = np.repeat([0.1, 0.5], RUN)
+    log1p_z = np.repeat([0.1, 0.5], RUN)
     own = flux[None], error[None] ** -2.0, np.array([0.5])
-    drawn = draw_models(*own, models.astype(np.float32), prior, position, 40_000, rng)
+    drawn = draw_models(*own, models.astype(np.float32), prior, log1p_z, 40_000, rng)
     shares = np.bincount(drawn.blind[0], minlength=2 * RUN) / 40_000
     assert shares == pytest.approx(joint / joint.sum(), abs=0.01)
     assert drawn.evidence[0] == pytest.approx(np.log(joint.sum()), abs=1e-3)
-    assert (position[drawn.informed] == 0.5).mean() > 0.99
+    assert (log1p_z[drawn.informed] == 0.5).mean() > 0.99

@@ -10,10 +10,10 @@ def selection_of(has_label, misplaced=0.0):
     """From simulated posteriors. `has_label` is the chance, given ln(1 + z) and magnitude."""
     rng = np.random.default_rng(0)
     true, magnitude = rng.uniform(0, 1, ROWS), rng.uniform(20, 25, ROWS)
-    position = (true + rng.normal(0, 0.03, ROWS))[:, None] + rng.normal(0, 0.03, (ROWS, 8))
-    position[rng.random(ROWS) < misplaced] += 1.5
+    log1p_z = (true + rng.normal(0, 0.03, ROWS))[:, None] + rng.normal(0, 0.03, (ROWS, 8))
+    log1p_z[rng.random(ROWS) < misplaced] += 1.5
     known = np.where(rng.random(ROWS) < has_label(true, magnitude), true, np.nan)
-    return fit_selection(position, known, magnitude[:, None], np.ones(2), rng)
+    return fit_selection(log1p_z, known, magnitude[:, None], np.ones(2), rng)
 
 
 def test_a_fair_sample_has_no_structure():
