@@ -13,7 +13,7 @@ from annzplus.evaluation.bootstrap import (
     mean_interval,
     percentage,
 )
-from annzplus.model.density import Mixture, unit_cdf
+from annzplus.model.density import Mixture, Shape, unit_cdf
 from annzplus.model.tables import batches
 
 DENSITY_METRICS = ("cde_loss", "crps", "pit_ks", "pit_tails", "coverage_68", "coverage_95")
@@ -22,6 +22,9 @@ STACK_POINTS, BLOCK_ROWS = 401, 2**14
 WINDOW = 0.06
 # A known redshift may be wrong if it is this many times less probable than the estimate.
 IMPROBABLE = 40
+# The trapezoid rule in the log-odds of a component's quantiles, which converges exponentially.
+_LEVELS = 1 / (1 + np.exp(np.linspace(-11, 11, 21)))
+_STEPS = (_LEVELS * (1 - _LEVELS) / (_LEVELS @ (1 - _LEVELS))).astype(np.float32)
 
 
 class DensityScores(NamedTuple):
@@ -33,76 +36,64 @@ class DensityScores(NamedTuple):
     stacked: Array
 
 
-def score_densities(densities: Mixture, z_spec: Array, z_err: Array) -> DensityScores:
-    """Score rows that all have a density. Their `z_err` tells how fine a grid they need."""
+def score_densities(densities: Mixture, z_spec: Array) -> DensityScores:
+    """Score rows that all have a density. Only the grid of the mean density depends on them all."""
     if not len(z_spec):
         return DensityScores(*np.zeros((4, 0)))
-    top = 1.05 * max(float(z_spec.max()), 0.01)
-    if densities.shape == "normal" and len(densities.share) == 1:
-        # Such an error can be far below any grid's step.
-        grid = np.linspace(0, top, STACK_POINTS)
-        stacked = np.sum([some.pdf(grid).sum(axis=0) for _, some in batches(densities, grid)], 0)
-        return DensityScores(*_normal_scores(densities, z_spec), grid, stacked / len(z_spec))
-    return _integrate(densities, z_spec, _grid(z_err, top))
-
-
-def _normal_scores(normal: Mixture, z_spec: Array) -> tuple[Array, Array]:
-    """The closed forms for a normal density cut off at zero (Thorarinsdottir & Gneiting 2010)."""
-    mean, rate, inside = normal.location[0], normal.rate[0], z_spec.clip(0)
-    pull = rate * (inside - mean)
-    below, kept = unit_cdf("normal", pull), unit_cdf("normal", rate * mean)
-    height = np.exp(-(pull**2) / 2) / math.sqrt(2 * math.pi) / kept
-    square = unit_cdf("normal", math.sqrt(2) * rate * mean) / math.sqrt(math.pi) / kept**2
-    crps = (pull * (2 * below + kept - 2) / kept + 2 * height - square) / rate
-    return rate * (square / 2 - 2 * height * (z_spec >= 0)), crps + inside - z_spec
-
-
-def _grid(z_err: Array, top: float) -> Array:
-    """From zero to past the highest redshift, with four steps to the narrow densities' width."""
-    narrow = max(float(np.sort(z_err)[len(z_err) // 10]), 1e-6)
-    return np.linspace(0, top, int(np.clip(4 * top / narrow, 400, 2000)) + 1)
-
-
-def _integrate(densities: Mixture, z_spec: Array, grid: Array) -> DensityScores:
-    """Each row's CDE loss and CRPS, and the mean density.
-
-    The CRPS is ∫F² − 2∫F from z_spec on + the length from z_spec on, which leaves no step
-    function to integrate.
-    """
-    step = grid[1]
-    cde_loss, crps, stacked = np.empty(len(z_spec)), np.empty(len(z_spec)), np.zeros(len(grid))
+    grid = np.linspace(0, 1.05 * max(float(z_spec.max()), 0.01), STACK_POINTS)
+    scores, stacked = np.empty((2, len(z_spec))), np.zeros(len(grid))
     for rows, some in batches(densities, grid):
-        pdf, z = some.pdf(grid), z_spec[rows]
-        stacked += pdf.sum(axis=0)
-        cdf = _running_integral(pdf, step)
-        area = _running_integral(cdf, step)
-        inside = z.clip(0, grid[-1])
-        cde_loss[rows] = _square_integral(pdf, step) - 2 * _at(pdf, inside / step) * (z >= 0)
-        beyond = area[:, -1] - _at(area, inside / step)
-        crps[rows] = _square_integral(cdf, step) - 2 * beyond + grid[-1] - z
-    return DensityScores(cde_loss, crps, grid, stacked / len(z_spec))
+        scores[:, rows] = _scores(some, z_spec[rows])
+        stacked += some.pdf(grid).sum(axis=0)
+    return DensityScores(scores[0], scores[1], grid, stacked / len(z_spec))
 
 
-def _running_integral(curves: Array, step: float) -> Array:
-    total: Array = np.cumsum(curves, axis=1, dtype=float)
-    total -= (curves + curves[:, :1]) / 2
-    total *= step
-    return total
+def _scores(densities: Mixture, z_spec: Array) -> tuple[Array, Array]:
+    """Each row's CDE loss and CRPS, over all redshifts.
+
+    For two draws Z and Z' from a density p, they are E p(Z) − 2 p(z_spec) and
+    E|Z − z_spec| − E|Z − Z'| / 2 (Gneiting & Raftery 2007). Each pair of components is averaged
+    over the quantiles of the narrower one, across which the wider is smooth.
+    """
+    order, shape = np.argsort(-densities.rate, axis=0, kind="stable"), densities.shape
+    share, location, rate, weight = (
+        np.take_along_axis(array, order, axis=0) for array in (*densities.arrays, densities.weight)
+    )
+    # Each component's part of the mean.
+    means = weight / rate * _height_and_area(shape, rate * location)[1]
+    square, apart = np.zeros((2, len(z_spec)))
+    for k in range(len(share)):
+        kept = unit_cdf(shape, (rate[k] * location[k]).astype(float))
+        z = location[k] - _unit_quantile(shape, _LEVELS[:, None] * kept) / rate[k]
+        u = rate[k:] * (location[k:] - z.astype(rate.dtype)[:, None])
+        height, area = (np.einsum("i,ijk->jk", _STEPS, a) for a in _height_and_area(shape, u))
+        # A pair of different components counts in both orders.
+        pairs = np.where(np.arange(len(height)) > 0, 2, 1)[:, None]
+        square += share[k] * (pairs * weight[k:] * rate[k:] * height).sum(axis=0)
+        above = share[k] * weight[k:] / rate[k:] * area
+        apart += (pairs * (2 * above + means[k] * share[k:] - share[k] * means[k:])).sum(axis=0)
+    height, area = _height_and_area(shape, rate * (location - z_spec.clip(0)))
+    distance = np.abs(z_spec) + (2 * weight / rate * area - means).sum(axis=0)
+    return square - 2 * (weight * rate * height).sum(axis=0) * (z_spec >= 0), distance - apart / 2
 
 
-def _square_integral(curves: Array, step: float) -> Array:
-    ends = curves[:, 0] ** 2 + curves[:, -1] ** 2
-    total: Array = (np.einsum("ij,ij->i", curves, curves, dtype=float) - ends / 2) * step
-    return total
+def _height_and_area(shape: Shape, u: Array) -> tuple[Array, Array]:
+    """The derivative of `unit_cdf` at u, and its integral up to u."""
+    if shape == "logistic":
+        tanh = np.abs(np.tanh(u))
+        return 0.5 - 0.5 * tanh**2, np.maximum(u, 0) - 0.5 * np.log(0.5 + 0.5 * tanh)
+    height = np.exp(-(u**2) / 2) / math.sqrt(2 * math.pi)
+    return height, height + u * unit_cdf(shape, u)
 
 
-def _at(curves: Array, place: Array) -> Array:
-    """Each curve at its own fractional index, from the parabola through three points."""
-    rows, middle = np.arange(len(place)), np.rint(place).astype(int).clip(1, curves.shape[1] - 2)
-    before, here, after = (curves[rows, middle + offset] for offset in (-1, 0, 1))
-    x = place - middle
-    value: Array = here + x * (after - before) / 2 + x**2 * (after - 2 * here + before) / 2
-    return value
+def _unit_quantile(shape: Shape, level: Array) -> Array:
+    """The inverse of `unit_cdf`."""
+    if shape == "logistic":
+        return np.asarray(np.log(level / (1 - level)) / 2)
+    # Imported here, because the default model's scores need not wait for SciPy.
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(level))
 
 
 def plausibility(densities: Mixture, z_phot: Array, z_spec: Array) -> Array:

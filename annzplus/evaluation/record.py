@@ -107,7 +107,7 @@ def score_rows(
     columns = predicted | _joined(scores)
     densities, place = Mixture.joined(mixtures), np.cumsum(kept) - 1
     drawn &= np.isfinite(columns["z_phot"])
-    found = score_densities(densities.take(place[drawn]), z_spec[drawn], columns["z_err"][drawn])
+    found = score_densities(densities.take(place[drawn]), z_spec[drawn])
     columns |= {name: spread(getattr(found, name), drawn, size) for name in ("cde_loss", "crps")}
     grid = np.linspace(0, 1.1 * np.nanmax(z_spec, initial=0.01), 1201)
     shown = {"example_grid": grid, "examples": densities.take(place[examples]).pdf(grid)}

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy import integrate
+from scipy import integrate, stats
 
 from annzplus.evaluation import record
 from annzplus.evaluation.density import density_intervals, score_densities
@@ -14,11 +16,18 @@ TWO_PEAKS = Mixture(np.full((2, 4), 0.5), np.array([CENTRES, CENTRES + 0.2]), np
 
 @pytest.mark.parametrize(
     "densities",
-    [TWO_PEAKS, Mixture.normal(CENTRES, CENTRES / 10), Mixture.normal(CENTRES, CENTRES)],
-    ids=["two peaks", "normal", "cut off at zero"],
+    [
+        TWO_PEAKS,
+        replace(TWO_PEAKS, shape="normal"),
+        replace(TWO_PEAKS, rate=np.tile([[3.0], [200.0]], 4)),
+        replace(TWO_PEAKS, location=TWO_PEAKS.location - 0.3),
+        Mixture.normal(CENTRES, CENTRES / 10),
+        Mixture.normal(CENTRES, CENTRES),
+    ],
+    ids=["two peaks", "two normals", "spike and tail", "below zero", "normal", "cut off at zero"],
 )
 def test_scores_agree_with_quadrature(densities):
-    scores = score_densities(densities, Z_SPEC, np.full(4, 0.1))
+    scores = score_densities(densities, Z_SPEC)
     for row, z in enumerate(Z_SPEC):
         one = densities.take([row])
 
@@ -31,17 +40,38 @@ def test_scores_agree_with_quadrature(densities):
         def cdf(x, one=one):
             return one.cdf(np.array([x])).item()
 
-        crps = area(lambda x: cdf(x) ** 2, 0, z) + area(lambda x: (1 - cdf(x)) ** 2, z, 3)
-        cde_loss = area(lambda x: pdf(x) ** 2, 0, 3) - 2 * pdf(z)
-        assert scores.crps[row] == pytest.approx(crps, rel=2e-3)
+        crps = area(lambda x: cdf(x) ** 2, 0, z) + area(lambda x: (1 - cdf(x)) ** 2, z, 5)
+        cde_loss = area(lambda x: pdf(x) ** 2, 0, 5) - 2 * pdf(z)
+        assert scores.crps[row] == pytest.approx(crps, rel=5e-4)
         assert scores.cde_loss[row] == pytest.approx(cde_loss, rel=2e-3)
+
+
+@pytest.mark.parametrize("sigma", [1e-5, 0.01, 0.5])
+def test_a_normal_density_has_its_closed_forms(sigma):
+    pull = np.array([-3, 0, 0.5, 40])
+    scores = score_densities(Mixture.normal(np.full(4, 5.0), np.full(4, sigma)), 5 + pull * sigma)
+    height, root_pi = stats.norm.pdf(pull), np.sqrt(np.pi)
+    crps = sigma * (pull * (2 * stats.norm.cdf(pull) - 1) + 2 * height - 1 / root_pi)
+    assert scores.crps == pytest.approx(crps, rel=5e-4)
+    assert scores.cde_loss == pytest.approx((0.5 / root_pi - 2 * height) / sigma, rel=5e-4)
+
+
+def test_a_rows_scores_are_the_same_in_any_table():
+    z_spec = np.array([-0.01, 0.05, 0.63, 7])
+    together = score_densities(TWO_PEAKS, z_spec)
+    for row in range(4):
+        alone = score_densities(TWO_PEAKS.take([row]), z_spec[[row]])
+        assert alone.crps[0] == pytest.approx(together.crps[row], rel=1e-12)
+        assert alone.cde_loss[0] == pytest.approx(together.cde_loss[row], rel=1e-12)
+    at_zero = score_densities(TWO_PEAKS, np.zeros(4)).crps[0]
+    assert together.crps[0] == pytest.approx(at_zero + 0.01)
 
 
 def metrics_of(claimed):
     random = np.random.default_rng(0)
     mean, sigma = random.uniform(0.5, 1, 20_000), random.uniform(0.001, 0.1, 20_000)
     densities, z_spec = Mixture.normal(mean, claimed * sigma), random.normal(mean, sigma)
-    scores = score_densities(densities, z_spec, sigma)
+    scores = score_densities(densities, z_spec)
     return density_intervals(densities.cdf(z_spec), scores.cde_loss, scores.crps)
 
 
@@ -67,7 +97,7 @@ def test_the_size_of_the_blocks_changes_nothing():
     whole, parted = (scored([True, False, True, True], size) for size in (4, 3))
     np.testing.assert_equal(vars(whole), vars(parted))
     assert np.isfinite(whole.columns["pit"]).tolist() == [True, False, True, True]
-    assert whole.columns["crps"][2] == score_densities(TWO_PEAKS, Z_SPEC, CENTRES).crps[2]
+    assert whole.columns["crps"][2] == score_densities(TWO_PEAKS, Z_SPEC).crps[2]
 
 
 def test_of_many_rows_only_some_are_integrated(monkeypatch):
