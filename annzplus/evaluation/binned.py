@@ -15,7 +15,7 @@ MOST_BINS, MOST_GROUPS = 8, 40
 FEWEST_IN_BIN = 50
 
 
-class Bin(NamedTuple):
+class BinMetrics(NamedTuple):
     """Some rows that lie together along a quantity, and their metrics."""
 
     low: float
@@ -25,26 +25,30 @@ class Bin(NamedTuple):
     metrics: dict[str, Interval]
 
 
-def _bins(along: Array, known: Array, score: Callable[[Array], dict[str, Interval]]) -> list[Bin]:
+def _bins(
+    along: Array, known: Array, score: Callable[[Array], dict[str, Interval]]
+) -> list[BinMetrics]:
     along = np.asarray(along, float)
     rows = np.flatnonzero(known & np.isfinite(along))
     rows = rows[np.argsort(along[rows], kind="stable")]
     parts = np.array_split(rows, np.clip(len(rows) // FEWEST_IN_BIN, 1, MOST_BINS))
     return [
-        Bin(along[part[0]], along[part[len(part) // 2]], along[part[-1]], len(part), score(part))
+        BinMetrics(
+            along[part[0]], along[part[len(part) // 2]], along[part[-1]], len(part), score(part)
+        )
         for part in parts
         if len(part)
     ]
 
 
-def point_bins(along: Array, z_phot: Array, z_spec: Array) -> list[Bin]:
+def point_bins(along: Array, z_phot: Array, z_spec: Array) -> list[BinMetrics]:
     """The point metrics in up to eight bins of `along` that hold equal numbers of rows."""
     z_phot, z_spec = np.asarray(z_phot), np.asarray(z_spec)
     known = np.isfinite(z_phot + z_spec)
     return _bins(along, known, lambda rows: point_intervals(z_phot[rows], z_spec[rows]))
 
 
-def density_bins(along: Array, pit: Array, cde_loss: Array, crps: Array) -> list[Bin]:
+def density_bins(along: Array, pit: Array, cde_loss: Array, crps: Array) -> list[BinMetrics]:
     """The density metrics in up to eight bins of `along` that hold equal numbers of rows."""
     known = np.isfinite(pit)
     return _bins(

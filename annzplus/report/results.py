@@ -17,7 +17,7 @@ from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.config.root import Config
 from annzplus.config.samples import Sample
 from annzplus.evaluation import bootstrap
-from annzplus.evaluation.binned import Bin, point_bins
+from annzplus.evaluation.binned import BinMetrics, point_bins
 from annzplus.evaluation.bootstrap import UNKNOWN, Interval
 from annzplus.evaluation.point import POINT_METRICS, point_metrics
 from annzplus.evaluation.record import Evaluation, read_scored
@@ -236,7 +236,7 @@ class SampleResults:
         return {name: bootstrap.improvement(ours[name], theirs[name]) for name in ours}
 
     @cached_property
-    def point_bins(self) -> dict[str, dict[str, list[Bin]]]:
+    def point_bins(self) -> dict[str, dict[str, list[BinMetrics]]]:
         """The featured models' point metrics in bins, by the quantity that they lie along."""
         z_spec = self.z_spec
         quantities = {Z_PHOT: None, Z_SPEC: z_spec, self.magnitude_name: self.magnitude}

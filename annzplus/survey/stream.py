@@ -15,7 +15,7 @@ from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import UNOBSERVED, Measurements
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.errors import UserError
-from annzplus.evaluation.nz.selection import Selection
+from annzplus.evaluation.nz.binning import BinningRules
 from annzplus.evaluation.nz.sums import block_sums, merge
 from annzplus.files import atomic_write
 from annzplus.io.reading import gather
@@ -73,10 +73,12 @@ class Predictor:
         return np.linspace(*pdf.grid(self.committee.redshift_range[1]))
 
     @cached_property
-    def selection(self) -> Selection | None:
+    def selection(self) -> BinningRules | None:
         catalogue, bins = self.catalogue, self.catalogue.bins
         column = bins.column if isinstance(bins, Bins) else None
-        return Selection(self.committee, catalogue.cuts, catalogue.weight, column) if bins else None
+        return (
+            BinningRules(self.committee, catalogue.cuts, catalogue.weight, column) if bins else None
+        )
 
     @cached_property
     def _selecting(self) -> set[str]:

@@ -42,7 +42,7 @@ class Matched:
 
 
 @dataclass(frozen=True)
-class Bin:
+class SurveyBin:
     """A bin of the survey.
 
     covered, flagged: the stacked densities of its rows of either kind, which together sum to 1.

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from annzplus.arrays import Array, Arrays
-from annzplus.evaluation.nz.blend import Bin
+from annzplus.evaluation.nz.blend import SurveyBin
 from annzplus.evaluation.nz.systematics import member_offsets, zero_point_offsets
 from annzplus.model.committee import Committee
 from annzplus.model.held_out_redshifts import HeldOutRedshifts
@@ -16,7 +16,7 @@ AT_ONCE = 100
 def draw(
     committee: Committee,
     sums: Arrays,
-    bins: dict[int, Bin],
+    bins: dict[int, SurveyBin],
     shape: tuple[int, int, int],
     zero_point_error: float,
 ) -> Array:
@@ -45,7 +45,7 @@ def draw(
     return draws
 
 
-def patch_amplitudes(patch: Array, weight: Array, bins: Collection[Bin]) -> Array:
+def patch_amplitudes(patch: Array, weight: Array, bins: Collection[SurveyBin]) -> Array:
     """By what share to vary the weight of each patch, as one standard deviation.
 
     Patches also disagree because their spectra are few, and that is drawn row by row. So they vary

@@ -7,7 +7,7 @@ import numpy as np
 
 from annzplus.arrays import Array, Arrays
 from annzplus.evaluation.nz import stacking, tally
-from annzplus.evaluation.nz.blend import Bin, Matched
+from annzplus.evaluation.nz.blend import Matched, SurveyBin
 from annzplus.evaluation.nz.draws import AT_ONCE, draw
 from annzplus.evaluation.nz.result import RedshiftDistributions
 from annzplus.evaluation.nz.reweighting import reweight
@@ -35,7 +35,7 @@ def distributions(
     held = HeldOutRedshifts.of(committee.arrays)
     count = len(edges) - 1 if edges else int(tally.entries(sums["rows"])[0].max(initial=0)) + 1
     z, stacks = _stacks(committee, sums, count, held)
-    bins: dict[int, Bin] = {}
+    bins: dict[int, SurveyBin] = {}
     stacked, spectroscopic, best = np.zeros((3, count, len(z)))
     effective, unmatched = np.zeros(count), np.full(count, np.nan)
     for index in np.flatnonzero(stacks.any(axis=(1, 2))).tolist():
@@ -135,7 +135,7 @@ def _by_step(sums: Arrays, index: int) -> Array:
 
 def _bin(
     sums: Arrays, index: int, z: Array, stacks: Array, held: HeldOutRedshifts | None
-) -> tuple[Bin, float]:
+) -> tuple[SurveyBin, float]:
     """A bin that has some weight, and the share of it that the held-out rows cannot match."""
     covered, flagged = stacks / stacks.sum()
     by_z_phot, by_mean = _by_step(sums, index)
@@ -159,7 +159,7 @@ def _bin(
         # Flagged galaxies are unlike the spectra, even where they share a cell.
         weight = weight * max(1 - max(unmatched, flagged.sum()), 1e-6)
         matched = Matched(rows, weight, true, mean, held.spread[rows].astype(float))
-    return Bin(z, covered, flagged, float(between), shot_noise, matched, anywhere), unmatched
+    return SurveyBin(z, covered, flagged, float(between), shot_noise, matched, anywhere), unmatched
 
 
 def _mean_and_width(z: Array, curves: Array) -> tuple[Array, Array]:

@@ -34,13 +34,13 @@ def block_sums(
     columns, binned = estimates.columns, np.flatnonzero(bin >= 0)
     flagged = columns["flags"] & (OUTSIDE | TEMPLATES) > 0
     components = 2 * stacking.component_cells(estimates.densities) + flagged
-    variance, weighted = columns["z_err"].clip(1e-4, 10) ** 2, tally.Rows(bin, weight)
+    variance, weighted = columns["z_err"].clip(1e-4, 10) ** 2, tally.BinnedWeights(bin, weight)
     kind = flagged[None].astype(np.intp)
     sums = {
-        "rows": tally.Rows(bin, np.ones(len(bin))).count(kind),
+        "rows": tally.BinnedWeights(bin, np.ones(len(bin))).count(kind),
         "weights": weighted.count(kind),
-        "variances": tally.Rows(bin, weight * variance).count(kind),
-        "squares": tally.Rows(bin, weight**2 * variance).count(kind),
+        "variances": tally.BinnedWeights(bin, weight * variance).count(kind),
+        "squares": tally.BinnedWeights(bin, weight**2 * variance).count(kind),
         "components": weighted.count(components, estimates.densities.share),
     }
     for name in ("z_phot", "z_mean"):

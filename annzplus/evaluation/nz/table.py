@@ -13,10 +13,10 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.config.base import explained
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.errors import UserError
+from annzplus.evaluation.nz.binning import BinningRules
 from annzplus.evaluation.nz.bins import equal_edges, stride
 from annzplus.evaluation.nz.estimate import distributions
 from annzplus.evaluation.nz.result import RedshiftDistributions
-from annzplus.evaluation.nz.selection import Selection
 from annzplus.evaluation.nz.sums import block_sums, merge
 from annzplus.io.tables import to_arrow
 from annzplus.model.committee import Committee, opened
@@ -87,8 +87,8 @@ def nz(
     if given.bins is None:
         raise UserError('nz: `bins` must be a list of edges, {"equal": N} or {"column": NAME}.')
     keyed = given.bins if isinstance(given.bins, Bins) else None
-    selection = Selection(committee, given.cuts, named, keyed.column if keyed else None)
-    arrow = checked(committee, table, [n for n in selection.columns() if n != _GIVEN], check)
+    rules = BinningRules(committee, given.cuts, named, keyed.column if keyed else None)
+    arrow = checked(committee, table, [n for n in rules.columns() if n != _GIVEN], check)
     if named == _GIVEN:
         if np.asarray(weight).shape != (len(arrow),):
             raise UserError(f"nz: `weight` must name a column, or hold {len(arrow):,} numbers.")
@@ -99,13 +99,13 @@ def nz(
         some = arrow.take(np.arange(0, len(arrow), stride(len(arrow))))
         parts = [
             np.array([estimates.columns["z_phot"], weights])[:, bin == 0]
-            for _, estimates, bin, weights in _binned(selection, some, [-np.inf, np.inf])
+            for _, estimates, bin, weights in _binned(rules, some, [-np.inf, np.inf])
         ]
         z_phot, weights = np.hstack(parts)
         edges = equal_edges(z_phot, weights, keyed.equal)
     sums: Arrays = {}
     numbers = []
-    for measurements, estimates, bin, weights in _binned(selection, arrow, edges):
+    for measurements, estimates, bin, weights in _binned(rules, arrow, edges):
         merge(sums, block_sums(committee, measurements, estimates, bin, weights))
         numbers.append(bin)
     found = distributions(
@@ -119,11 +119,11 @@ def nz(
 
 
 def _binned(
-    selection: Selection, table: pa.Table, edges: Sequence[float] | None
+    rules: BinningRules, table: pa.Table, edges: Sequence[float] | None
 ) -> Iterator[tuple[Measurements, Estimates, Array, Array]]:
     """Each block's measurements, estimates, bins and weights."""
-    committee = selection.committee
+    committee = rules.committee
     for _, block in blocks(committee, table):
         measurements = committee.photometry.measure(block)
         estimates = committee.estimate(measurements)
-        yield measurements, estimates, *selection.apply(block, estimates, edges)
+        yield measurements, estimates, *rules.apply(block, estimates, edges)

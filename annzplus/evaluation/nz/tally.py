@@ -16,7 +16,7 @@ SCALE_BITS, FRACTION_BITS = 10, 16
 _UNIT_BITS = FRACTION_BITS + SCALE_BITS // 2 + 1
 
 
-class Rows:
+class BinnedWeights:
     """A block's rows, sorted once by scale and bin for all the tallies of one set of weights.
 
     Rows of the bin -1 are left out.

@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
 from annzplus.arrays import Array
-from annzplus.evaluation.binned import Bin, best_shares
+from annzplus.evaluation.binned import BinMetrics, best_shares
 from annzplus.evaluation.bootstrap import Interval
 from annzplus.evaluation.point import OUTLIER, error_factor, point_metrics
 from annzplus.report.blocks import METRICS
@@ -85,7 +85,9 @@ def output_against_truth(ax: Axes, estimate: Array, truth: Array, name: str, tit
     name_axes(ax, f"True {name}", f"Estimated {name}", title)
 
 
-def metric_in_bins(ax: Axes, bins: Mapping[str, Sequence[Bin]], metric: str, along: str) -> None:
+def metric_in_bins(
+    ax: Axes, bins: Mapping[str, Sequence[BinMetrics]], metric: str, along: str
+) -> None:
     """A metric and its interval along a quantity, from `point_bins` or `density_bins`."""
     for index, (name, found) in enumerate(bins.items()):
         line_with_interval(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.evaluation.binned import Bin
+from annzplus.evaluation.binned import BinMetrics
 from annzplus.evaluation.metrics import output_coverage, output_errors
 from annzplus.evaluation.point import error_factor
 from annzplus.model.estimates import output_columns
@@ -32,7 +32,7 @@ def scatter_figure(
 def binned(
     name: str,
     caption: str,
-    bins: Mapping[str, Mapping[str, Sequence[Bin]]],
+    bins: Mapping[str, Mapping[str, Sequence[BinMetrics]]],
     drawn: Sequence[str],
     listed: Sequence[str],
 ) -> Iterator[Block]:

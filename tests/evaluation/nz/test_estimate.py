@@ -7,7 +7,7 @@ import pytest
 
 import annzplus
 from annzplus.errors import UserError
-from annzplus.evaluation.nz.blend import Bin, Matched
+from annzplus.evaluation.nz.blend import Matched, SurveyBin
 from annzplus.evaluation.nz.draws import patch_amplitudes
 from annzplus.evaluation.nz.table import nz
 from annzplus.model.sky_patches import sky_patches
@@ -162,7 +162,7 @@ def test_the_draws_have_the_variance_of_a_mean_over_fields(clustering):
     for _ in range(12):
         true = rng.normal(0.5 + clustering * rng.normal(size=20)[patch], 0.05)
         matched = Matched(np.arange(2000), weight, true, np.full(2000, 0.5), np.full(2000, 0.05))
-        bin = Bin(z, stack / stack.sum(), 0 * z, 0, 0, matched, 0 * z)
+        bin = SurveyBin(z, stack / stack.sum(), 0 * z, 0, 0, matched, 0 * z)
         by_patch = patch_amplitudes(patch, weight, [bin]) * rng.normal(size=(100, 20))
         resampled = rng.exponential(size=(100, 2000)) - 1
         variances.append(

@@ -24,7 +24,7 @@ def test_a_tally_is_exact_at_any_scale_and_in_any_order(weights, cut):
     weight = np.array(weights)
     bin, cells = np.arange(len(weight)) % 2, np.arange(len(weight))[None] % 3
     whole, first, second = (
-        tally.Rows(bin[rows], weight[rows]).count(cells[:, rows])
+        tally.BinnedWeights(bin[rows], weight[rows]).count(cells[:, rows])
         for rows in (slice(None), slice(cut), slice(cut, None))
     )
     assert np.array_equal(tally.add(second, first), whole)

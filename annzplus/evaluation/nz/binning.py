@@ -18,7 +18,7 @@ from annzplus.model.tables import estimate_columns
 
 
 @dataclass(frozen=True)
-class Selection:
+class BinningRules:
     """`weight` and `column`, which numbers the bins, name columns of the catalogue.
 
     A name in a cut is the predicted column if there is one. The catalogue's own column of that
