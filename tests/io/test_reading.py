@@ -145,6 +145,8 @@ def test_files_of_no_rows_and_of_one(name, rows, tmp_path):
         ("a.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-8] + bytes(8), "is damaged"),
         ("a.csv", "a,b\n1,Göttingen\n".encode("latin-1"), "Save it as UTF-8"),
     ],
+    # Compressed bytes hold the time, and every process must collect the same IDs.
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,
 )
 def test_what_is_no_table_is_called_what_it_is(name, content, cause, tmp_path):
     (tmp_path / name).write_bytes(content)
