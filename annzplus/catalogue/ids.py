@@ -1,5 +1,6 @@
-"""IDs as keys: the same galaxy has the same key in a file of any format."""
+"""IDs and photometry as keys: the same galaxy has the same key in a file of any format."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,21 @@ def _hashed(text: pa.Array) -> Array:
     found: Array = sums[ends[1:]] - sums[ends[:-1]]
     negative = np.flatnonzero(plain)[data[ends[:-1][plain]] == ord("-")]
     found[negative] = -found[negative]
+    return found
+
+
+def photometry_keys(columns: Iterable[Array], rows: int) -> Array:
+    """A uint64 per row, equal for rows that have the same number, or NaN, in every column.
+
+    They are compared in single precision, so that a text file's numbers equal a binary one's.
+    """
+    found = np.zeros(rows, np.uint64)
+    with np.errstate(over="ignore"):
+        for column in columns:
+            single = column.astype(np.float32)
+            single[np.isnan(single)] = np.nan  # NaN has many bit patterns
+            found *= np.uint64(GOLDEN)
+            found += single.view(np.uint32)
     return found
 
 

@@ -14,8 +14,6 @@ from annzplus.io.tables import measured
 RADIUS = 1.0
 # Values that more rows than this share are placeholders, or the centre of a field.
 MOST_ROWS = 100
-# Those of a double that single precision leaves at 0.
-_UNUSED_BITS = np.uint64(29)
 
 
 def by_photometry(rows: Rows, columns: list[str]) -> Array:
@@ -72,13 +70,7 @@ def _equal(hashes: Array) -> tuple[Array, Array]:
 
 
 def _hashed(block: pa.Table) -> Array:
-    found = np.zeros(block.num_rows, np.uint64)
-    for name in block.column_names:
-        values = measured(block, name)
-        values[np.isnan(values)] = np.nan  # NaN has many bit patterns
-        found *= np.uint64(ids.GOLDEN)
-        found += values.view(np.uint64) >> _UNUSED_BITS
-    return found
+    return ids.photometry_keys((measured(block, name) for name in block.column_names), len(block))
 
 
 def _measured_count(block: pa.Table) -> Array:

@@ -82,7 +82,7 @@ def close(survey: Survey) -> dict[str, Any]:
             "Set `id` to use another column."
         )
     named = {name for cut in catalogue.cuts for name in cuts.parse(cut).columns}
-    predicted = {*schema.names} - {"id", "z_spec", "split", "bin", *catalogue.keep} | {"flags"}
+    predicted = {*schema.names} - {"id", "z_spec", "bin", *catalogue.keep} | {"flags"}
     for name in sorted(named & predicted & {*sharding.headers[0]}):
         notes.append(f"In `cuts`, {name} is the predicted column. The files' is {name}_input.")
     settings = catalogue.model_dump_json(exclude={"path"}, exclude_defaults=True)

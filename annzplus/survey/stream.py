@@ -157,14 +157,16 @@ class Predictor:
 
     def _bins(self, rows: pa.Table, table: pa.Table, estimates: Estimates) -> tuple[Array, Array]:
         assert self.selection
-        for name in {*table.column_names} & {"id", "z_spec", "split"} - {*rows.column_names}:
-            rows = rows.append_column(name, table[name])
-        for name in sorted(self._selecting - {*rows.column_names}):
+        labels = {
+            name: table[name] for name in ("id", "z_spec", "split") if name in table.schema.names
+        }
+        hidden = [f"{name}_input" for name in labels if name in rows.column_names]
+        for name in sorted(self._selecting - {*rows.column_names, *labels, *hidden}):
             raise UserError(
                 f"`cuts` names {name!r}, which is neither in the files nor among the predicted "
                 f"columns, which are {', '.join(estimates.columns)}."
             )
-        return self.selection.apply(rows, estimates, self.edges)
+        return self.selection.apply(rows, estimates, self.edges, **labels)
 
     def _add(self, predicted: Predicted, outcome: Outcome, pdf: Any | None) -> pa.Table:
         table, measurements, estimates, bin, weight = predicted

@@ -47,11 +47,20 @@ class BinningRules:
         return list(dict.fromkeys([*own, *filter(None, (self.weight, self.column))]))
 
     def apply(
-        self, block: pa.Table, estimates: Estimates, edges: Sequence[float] | None
+        self,
+        block: pa.Table,
+        estimates: Estimates,
+        edges: Sequence[float] | None,
+        **labels: pa.ChunkedArray,
     ) -> tuple[Array, Array]:
-        """Each row's bin, or -1, and its weight. Rows that are cut may hold any weight."""
+        """Each row's bin, or -1, and its weight. Rows that are cut may hold any weight.
+
+        `labels` are the prediction's columns that are no estimates, such as `split`.
+        """
         passed = np.ones(len(block), bool)
-        predicted = estimate_columns(self.committee, estimates.columns) if self.cuts else {}
+        predicted = (
+            estimate_columns(self.committee, estimates.columns) | labels if self.cuts else {}
+        )
         for cut in map(cutting.parse, self.cuts):
             table = {
                 name: predicted[name] if name in predicted else block[_own(name, list(predicted))]
