@@ -91,7 +91,7 @@ def test_only_an_id_that_is_no_row_number_allows_for_other_photometry(first_id, 
 
 @pytest.mark.parametrize(
     ("cut", "kept"),
-    [("split != 'train'", slice(100, 300)), ("split_input == 'north'", slice(0, 400, 2))],
+    [("split != 'train'", slice(100, 400)), ("split_input == 'north'", slice(0, 400, 2))],
 )
 def test_a_cut_on_split_means_the_predicted_column(committees, cut, kept):
     committee = annzplus.load(committees["annz+"])
