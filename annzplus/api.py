@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from annzplus.arrays import Array
 from annzplus.errors import UserError
-from annzplus.files import user_path
-from annzplus.io.reading import column_names, read
+from annzplus.files import protect_contents, user_path
+from annzplus.io.reading import read
 from annzplus.io.writing import write, writer_for
 from annzplus.model import compact
 from annzplus.model.committee import Committee, opened
 from annzplus.model.density import Mixture
-from annzplus.model.descriptions import foreign_columns, is_prediction
 from annzplus.model.frames import from_frame
+from annzplus.survey.overwriting import lost_to_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,24 +130,8 @@ def save(result: Any, path: str | Path, *, overwrite: bool = False) -> None:
         return result.save(path)
     writer_for(path)
     table = from_frame(result)
-    if not overwrite and (loss := _loss(path.resolve(), table.column_names, table.num_rows)):
-        raise UserError(f"{path} {loss}. Choose another name, or pass `overwrite=True`.")
+    if not overwrite:
+        lost = partial(lost_to_table, names=table.column_names, rows=table.num_rows)
+        protect_contents(path, lost, "Choose another name, or pass `overwrite=True`.")
     write(table, path)
     return None
-
-
-def _loss(path: Path, names: list[str], rows: int) -> str | None:
-    """What would be lost if a table with these columns and rows replaced the file."""
-    if not path.is_file() or not path.stat().st_size:
-        return None
-    try:
-        old = column_names(path)
-        if is_prediction(old):
-            lost = [name for name in foreign_columns(old) if name not in names]
-        elif is_prediction(names) or (old == names and read(path, old[:1]).num_rows > rows):
-            return "holds a catalogue, which would be lost"
-        else:
-            lost = [name for name in old if name not in names]
-    except UserError:
-        return "holds something other than one table, which would be lost"
-    return f"has the column {lost[0]!r}, which would be lost" if lost else None

@@ -3,9 +3,9 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from annzplus.errors import UserError
@@ -35,6 +35,27 @@ def protect_inputs(
                     f"the input {given} {fate} the output {output}. Move it, or choose another "
                     "place for the output."
                 )
+
+
+def protect_contents(path: str | Path, lost: Callable[[Path], str | None], remedy: str) -> None:
+    """Refuse to write over a file if `lost` says what it holds that the new one would lack."""
+    # Resolved, since `new/../name` is no file until the folder `new` has been made.
+    file = Path(path).resolve()
+    if file.is_file() and file.stat().st_size and (loss := lost(file)):
+        raise UserError(f"{path} already exists and {loss}, which would be lost. {remedy}")
+
+
+def write_new(contents: Mapping[Path, bytes]) -> None:
+    """Write all these files, or none if one is already there with other contents."""
+    for path, new in sorted(contents.items()):
+        protect_contents(path, partial(_other_contents, new), "Choose another folder.")
+    for path, new in contents.items():
+        with atomic_write(path) as temporary:
+            temporary.write_bytes(new)
+
+
+def _other_contents(new: bytes, file: Path) -> str | None:
+    return None if file.read_bytes() == new else "has other contents"
 
 
 def enclosing(file: str | Path) -> set[Path]:

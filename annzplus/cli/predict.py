@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Collection
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,14 @@ from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
 from annzplus.config.catalogues import Catalogue, Densities
 from annzplus.errors import UserError, suggest
-from annzplus.files import protect_inputs, user_path
-from annzplus.io.reading import column_names, expand, open_file
+from annzplus.files import protect_contents, protect_inputs, user_path
+from annzplus.io.reading import expand, open_file
 from annzplus.io.writing import writer_for
 from annzplus.model.committee import load
-from annzplus.model.descriptions import foreign_columns, is_prediction
-from annzplus.survey import qp
 from annzplus.survey.columns import find_columns
+from annzplus.survey.overwriting import lost_to_table
+from annzplus.survey.qp import lost_to_densities
 from annzplus.survey.stream import Predictor
-
-_OF_DENSITIES = {"meta", "pdf_name", "pdf_version", "xvals", "data", "yvals", "ancil", "zmode"}
-_OF_DENSITIES |= {*qp.ANCILLARY, "share", "location", "logistic_rate", "normal_rate"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,8 +68,8 @@ def run(arguments: argparse.Namespace) -> None:
         if output.resolve().is_dir():
             raise UserError(f"{output} is a folder. Give the name of a file to write.")
     protect_inputs([source, arguments.committee], files.values())
-    for output in [] if arguments.overwrite else files.values():
-        _refuse_users_file(output, arguments.keep or ())
+    if not arguments.overwrite:
+        _protect_users_files(files, arguments.keep or [])
     writer_for(arguments.predictions)
     committee = load(arguments.committee)
     inherited = (committee.id, committee.redshift)
@@ -114,38 +111,12 @@ def run(arguments: argparse.Namespace) -> None:
         )
 
 
-def _refuse_users_file(output: Path, keep: Collection[str]) -> None:
+def _protect_users_files(files: dict[str, Path], keep: list[str]) -> None:
     """Only an earlier prediction is replaced unasked, and only if no column would be lost."""
-    # Resolved, since `new/../name` is no file until the folder `new` has been made.
-    file = output.resolve()
-    if not file.exists() or not file.stat().st_size:
-        return
-    if output.suffix == ".hdf5":
-        names = _datasets(file)
-        ours, lost = "z_phot" in names, [name for name in names if name not in _OF_DENSITIES]
-    else:
-        try:
-            names = column_names(file)
-        except UserError:
-            names = []
-        kept = {*keep, *(f"{name}_input" for name in keep)}
-        ours, lost = is_prediction(names), [n for n in foreign_columns(names) if n not in kept]
-    if not ours:
-        found = "holds no annzplus predictions, so it"
-    elif lost:
-        found = f"has the column {lost[0]!r} beside its predictions, which"
-    else:
-        return
-    raise UserError(
-        f"{output} exists and {found} would be lost. Choose another name, or add --overwrite."
-    )
-
-
-def _datasets(path: Path) -> list[str]:
-    names: list[str] = []
-    with suppress(OSError), qp.opened(path, "r") as file:
-        file.visit(lambda name: names.append(name.rpartition("/")[2]))
-    return names
+    names = ["z_phot", "z_err", "flags", *keep, *(f"{name}_input" for name in keep)]
+    lost: dict[str, Any] = {"table": partial(lost_to_table, names=names), "pdf": lost_to_densities}
+    for kind, path in files.items():
+        protect_contents(path, lost[kind], "Choose another name, or add --overwrite.")
 
 
 def _mapping(pairs: list[str], known: list[str], errors: Collection[str | None]) -> dict[str, str]:

@@ -26,6 +26,8 @@ from annzplus.model.tables import batches
 
 ANCILLARY = ("id", "z_phot", "z_err", "flags", "z_mean", "z_median", "z_mode")
 COMPACT_ANCILLARY = ("id", "z_phot", "flags")
+_OF_DENSITIES = {"meta", "pdf_name", "pdf_version", "xvals", "data", "yvals", "ancil", "zmode"}
+_OF_DENSITIES |= {*ANCILLARY, "share", "location", "logistic_rate", "normal_rate"}
 NO_ZMODE = -1.0
 CHUNK_VALUES = 2**17
 # The shares of a row's probability that the grid may cut off, and may step over.
@@ -159,3 +161,13 @@ def _append(file: h5py.File, name: str, values: Array) -> None:
     dataset.resize(len(dataset) + len(values), axis=0)
     if len(values):
         dataset[-len(values) :] = values.astype(dataset.dtype, copy=False)
+
+
+def lost_to_densities(path: Path) -> str | None:
+    """What a file holds that would be lost if densities replaced it."""
+    names: list[str] = []
+    with suppress(OSError), opened(path, "r") as file:
+        file.visit(lambda name: names.append(name.rpartition("/")[2]))
+    if "z_phot" not in names:
+        return "holds something other than annzplus's densities"
+    return next((f"has the column {name!r}" for name in names if name not in _OF_DENSITIES), None)

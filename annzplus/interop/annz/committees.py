@@ -11,7 +11,7 @@ from annzplus.catalogue import placeholders
 from annzplus.catalogue.measurements import UNDETECTED
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
-from annzplus.files import checksum, write_text
+from annzplus.files import checksum, write_new
 from annzplus.interop.annz import catalogue, members, network_files
 from annzplus.interop.annz.network_files import Weights
 from annzplus.io.tables import to_arrow
@@ -144,11 +144,8 @@ def export_weights(committee: Committee, folder: Path) -> list[Path]:
     texts = {}
     for seed, member in zip(seeds, members.separate(estimator), strict=True):
         path = folder / f"{member.network.activation}.{seed}.wts"
-        texts[path] = network_files.weights_text(member, layout(committee))
-        if (old := path.resolve()).exists() and old.read_bytes() != texts[path].encode():
-            raise UserError(f"{path} already exists, and would be lost. Choose another folder.")
-    for path, text in texts.items():
-        write_text(path, text)
+        texts[path] = network_files.weights_text(member, layout(committee)).encode()
+    write_new(texts)
     return list(texts)
 
 
