@@ -47,8 +47,3 @@ def load_arrays(path: str | Path) -> Arrays:
     """Read every array of an `.npz` archive, without pickle."""
     with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
         return dict(archive)
-
-
-# glibc hands free memory back to the system at twice the largest block that was ever freed (see
-# mallopt). After this one, each block of rows reuses the last one's pages, and saves a tenth.
-np.empty(30 * 2**20, np.uint8)

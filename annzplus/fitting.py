@@ -159,13 +159,22 @@ def _measure_target(target: Any, sample: Sample, typical: Arrays) -> Measurement
     return photometry.measure(rows)
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    """tqdm's own leaves a thread running, and its lock fixes multiprocessing's start method."""
+
+    monitor_interval = 0
+
+
+_Bar.set_lock(threading.RLock())
+
+
 @contextmanager
 def _progress(model: Recipe) -> Iterator[Callable[[], object]]:
     """Give a function to call after each step: the shared work, then each member."""
     shown: dict[str, Any] = {"delay": QUIET_SECONDS, "leave": False}
     if parallel.is_worker():
         shown["disable"] = True
-    with tqdm(None, "Training", len(model.seeds) + 2, unit="step", **shown) as bar:
+    with _Bar(None, "Training", len(model.seeds) + 2, unit="step", **shown) as bar:
         # A step may take a minute, and the bar should not wait for its end.
         timer = threading.Timer(QUIET_SECONDS, bar.update, [0])
         timer.start()
@@ -173,6 +182,7 @@ def _progress(model: Recipe) -> Iterator[Callable[[], object]]:
             yield bar.update
         finally:
             timer.cancel()
+            timer.join()
 
 
 def _settings_text() -> Iterator[str]:

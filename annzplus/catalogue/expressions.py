@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from dataclasses import dataclass
 
 from annzplus.errors import UserError
+from annzplus.process import no_warnings
 
 MAX_LETTERS = 10_000
 MAX_BRACKETS = 32
@@ -50,7 +50,7 @@ def parse(text: str) -> Cut:
         raise _refusal(text, f"is longer than {MAX_LETTERS:,} characters, which is the limit.")
     source, columns = _python(text)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with no_warnings:
             tree = ast.parse(source, mode="eval").body
     except (RecursionError, MemoryError):
         raise _refusal(text, f"is nested over {MAX_DEPTH} deep, which is the limit.") from None

@@ -5,7 +5,6 @@ ingest, and a sample with no `position` needs neither.
 """
 
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +18,7 @@ from annzplus.errors import UserError
 from annzplus.io import cells
 from annzplus.io.fields import is_text, unit_of
 from annzplus.io.tables import numbers
+from annzplus.process import no_warnings
 
 ARCSEC = np.radians(1 / 3600)
 MOST_NEIGHBOURS = 128
@@ -59,7 +59,7 @@ def _parsed(word: str, name: str, hours: bool) -> float:
     from astropy.coordinates import Angle
 
     if re.search(_SEXAGESIMAL, word):
-        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        with suppress(ValueError), no_warnings:
             return float(Angle(word, "hourangle" if hours else "deg").deg)
     raise UserError(f"column {name!r} holds {word[:60]!r}, which is not a sexagesimal angle.")
 
@@ -113,7 +113,7 @@ def patches(position: Array, count: int) -> Array:
             f"`split.patches` is {count}, but the rows have only {len(distinct)} positions."
         )
     chosen = points[distinct[:: max(len(distinct) // 20_000, 1)]]
-    with warnings.catch_warnings(action="ignore"):  # a patch may end up empty
+    with no_warnings:  # a patch may end up empty
         centres, _ = kmeans2(chosen, count, minit="++", seed=0)
     found = np.full(position.shape[1], -1)
     found[known] = vq(points, centres)[0]

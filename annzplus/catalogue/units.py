@@ -1,11 +1,11 @@
 """Units of flux density, as a config or a file spells them."""
 
 import re
-import warnings
 from functools import cache
 from typing import NamedTuple
 
 from annzplus.errors import UserError, suggest
+from annzplus.process import no_warnings
 
 # The AB magnitude of one microjansky.
 MICROJANSKY = 23.9
@@ -47,7 +47,7 @@ def size(unit: str) -> Size | None:
     import astropy.units as u
 
     for spelling in ("generic", "cds"):
-        with warnings.catch_warnings(action="ignore"):
+        with no_warnings:
             parsed = u.Unit(unit, format=spelling, parse_strict="silent")
         for base, scale, power in (("uJy", 1, 0), ("erg / (s cm2 AA)", _PER_ANGSTROM, 2)):
             if isinstance(parsed, u.UnitBase) and parsed.is_equivalent(base):

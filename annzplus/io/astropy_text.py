@@ -4,7 +4,6 @@ ECSV and IPAC tables are read a chunk of rows at a time, each under a copy of th
 """
 
 import re
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from annzplus.io.fields import check_count
 from annzplus.io.stored import Blocks, Options, Request, Stored, trimmed
 from annzplus.io.streams import chunks, read_whole
 from annzplus.io.tables import in_memory
+from annzplus.process import no_warnings
 
 CDS_HEADING = rb"(?im)^Byte-by-byte Description"
 _HEADERS = {
@@ -55,7 +55,7 @@ def _lines(data: bytes) -> list[str]:
 
 
 def _parsed(source: list[str] | Path, kind: str, **options: Any) -> Stored:
-    with warnings.catch_warnings(action="ignore"):
+    with no_warnings:
         return in_memory(ascii.read(source, format=kind, guess=False, **options))
 
 

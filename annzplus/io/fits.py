@@ -1,7 +1,6 @@
 """FITS tables. astropy reads the headers; the rows are then read in blocks, in flat memory."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -17,6 +16,7 @@ from annzplus.io.astropy_header import from_comments, with_header
 from annzplus.io.fits_columns import Column, columns_of, decoded
 from annzplus.io.stored import Blocks, Candidate, Options, Request, Stored, choose
 from annzplus.io.streams import Stream, opened
+from annzplus.process import no_warnings
 
 MAX_HEADER = 10_000_000
 MAX_ROW = 10_000_000
@@ -35,7 +35,7 @@ class _Extension:
 
 
 def open_table(path: Path, options: Options) -> Stored:
-    with opened(path) as stream, warnings.catch_warnings(action="ignore"):
+    with opened(path) as stream, no_warnings:
         tables = list(_tables(stream, options.hdu))
         named = [Candidate(t.number, str(t.header.get("EXTNAME", "")), t.rows) for t in tables]
         chosen = [tables[index] for index in choose(named, options.hdu)]

@@ -4,7 +4,6 @@ The header must state the rows and the widths of the text, so the blocks first g
 """
 
 import textwrap
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from annzplus.errors import UserError
 from annzplus.io import astropy_header, feather
 from annzplus.io.fields import is_number, notes_of
 from annzplus.io.fits_columns import ESCAPED
+from annzplus.process import no_warnings
 
 MAX_FIELDS, MAX_VALUE = 999, 68
 _CODES = {"u1": "B", "i2": "I", "i4": "J", "i8": "K", "f4": "E", "f8": "D"}
@@ -181,7 +181,7 @@ def write_table(blocks: Iterator[pa.Table], path: Path, texts: Mapping[str, str]
         schema = next(feather.read(spooled)).schema
         fields = [_field(column, extents[at]) for at, column in enumerate(schema)]
         with open(path, "wb") as file:
-            with warnings.catch_warnings(action="ignore"):
+            with no_warnings:
                 file.write(_header(schema, fields, rows, texts))
             for block in feather.read(spooled):
                 records = np.empty(block.num_rows, [("", field.dtype) for field in fields])

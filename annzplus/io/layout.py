@@ -4,9 +4,9 @@ Lines are split here for a file's head, and for what Arrow's parser cannot read.
 comments, empty rows or padded quotes, and cannot tell the number of a line.
 """
 
-import csv
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import dropwhile, takewhile
 from statistics import mode
 from typing import NamedTuple
@@ -16,12 +16,9 @@ import pyarrow as pa
 from annzplus.errors import UserError
 from annzplus.io.cells import NULLS, restored
 from annzplus.io.fields import check_count, elements, field
-from annzplus.io.streams import MAX_LINE
 
 # Spreadsheets write their errors, such as #N/A and #DIV/0!, with the same sign as a comment.
 COMMENT = r"#(?!N/A|[A-Z/0]+[!?])"
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
 SAMPLE_ROWS = 60
 _SEPARATORS = {"tsv": "\t", "whitespace": " ", "sextractor": " "}
@@ -56,11 +53,18 @@ def split(line: str, separator: str) -> list[str]:
         line = re.sub(rf'("[^"]*")|\s{COMMENT}.*', r"\1", line) if "#" in line else line
         line = line.replace("\t", " ").strip()
     if '"' in line:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        found = _cell(separator).findall(separator + line)
+        cells = [quoted.replace('""', '"') + rest for quoted, rest in found]
     else:
         cells = line.split(None if separator == " " else separator)
     check_count(len(cells) - 1)
     return [cell.strip() for cell in cells]
+
+
+@cache
+def _cell(separator: str) -> re.Pattern[str]:
+    """As the csv module splits, whose limit on a cell's length is the whole process's."""
+    return re.compile(rf'[{separator}] *+(?:"([^"]*+(?:""[^"]*+)*+)"?)?([^{separator}]*+)')
 
 
 class Layout(NamedTuple):

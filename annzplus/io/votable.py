@@ -4,7 +4,6 @@ import html
 import io
 import math
 import re
-import warnings
 from pathlib import Path
 
 from astropy.io import votable
@@ -14,6 +13,7 @@ from annzplus.io.fields import check_count
 from annzplus.io.stored import Candidate, Options, Stored, choose
 from annzplus.io.streams import check_growth, read_whole
 from annzplus.io.tables import in_memory
+from annzplus.process import no_warnings
 
 _REFUSED = {
     rb"\0": "it is not UTF-8 text. Save it as UTF-8.",
@@ -31,7 +31,7 @@ def open_table(path: Path, options: Options) -> Stored:
     document = read_whole(path)
     _check(path, document)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with no_warnings:
             parsed = votable.parse(io.BytesIO(document), verify="ignore")
     except ValueError:
         if b"VOTABLE>" in document[-4096:]:
