@@ -10,21 +10,8 @@ from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.templates.filters import Curve, ab_minus_vega
 from annzplus.templates.photometry import Fluxes
-from annzplus.templates.templates import FLOOR, Templates
-
-FEWEST_ROWS, ROWS, SUSPECTS = 15, 60, 3
-# The templates are not yet adjusted, so they are allowed this fractional error.
-TOLERANCE = 0.07
-# Another reading of the data must raise the typical galaxy's log likelihood by this much.
-BETTER = 1.0
-# An error needs more, because a sample that was selected by colour is not typical either.
-CONVINCING = 2.5
-# Leaving out even a good band raises it by up to this much.
-BAND_COST = 2.5
-# A band is judged by how far it lies from what the others predict, in standard deviations.
-OFFSET, SCATTER = 2.0, 3.0
-# The chance that a row's non-detections are failed measurements.
-FAILED = 0.01
+from annzplus.templates.settings import SCREENING
+from annzplus.templates.templates import Templates
 
 
 class Screening(NamedTuple):
@@ -48,14 +35,15 @@ def screen(
     warnings: list[str] = []
     templates = _tolerant(templates)
     detections = (fluxes.flux > 5 * fluxes.error).sum(axis=1) + rng.random(len(fluxes.flux))
-    rows = rng.permutation(np.argsort(-detections)[: max(ROWS, len(detections) // 8)])[:ROWS]
-    if len(rows) < FEWEST_ROWS or bands < 4:
+    best = np.argsort(-detections)[: max(SCREENING.rows, len(detections) // 8)]
+    rows = rng.permutation(best)[: SCREENING.rows]
+    if len(rows) < SCREENING.fewest_rows or bands < 4:
         return Screening(zero_point, usable, warnings)
     fluxes, one = fluxes.take(rows), np.eye(bands, dtype=bool)
     for attempt in range(min(3, bands - 3)):
         offset, misfit = _predicted_by_others(templates, fluxes, rng)
         # One wrong band spoils what its neighbours are compared with, so try several suspects.
-        suspects = np.argsort(-misfit)[:SUSPECTS]
+        suspects = np.argsort(-misfit)[: SCREENING.suspects]
         shifted = [_scaled(fluxes, np.exp(-offset * one[band])) for band in suspects]
         dropped = [fluxes.only(~one[band]) for band in suspects]
         shifting, dropping = _gains(templates, fluxes, shifted + dropped, rng).reshape(2, -1)
@@ -67,10 +55,10 @@ def screen(
             break
         worst = np.where(misfit[suspects] < 1, -np.inf, dropping).argmax()
         band = suspects[worst]
-        if shifting[worst] > max(dropping[worst] - BAND_COST, BETTER):
+        if shifting[worst] > max(dropping[worst] - SCREENING.band_gain, SCREENING.gain):
             zero_point[band] += offset[band]
             fluxes = shifted[worst]
-        elif dropping[worst] > BAND_COST + BETTER:
+        elif dropping[worst] > SCREENING.band_gain + SCREENING.gain:
             usable[band], fluxes = False, dropped[worst]
             warnings.append(
                 f"Band {names[band]!r} does not fit its filter {curves[names[band]].name!r}: the "
@@ -94,13 +82,13 @@ def without_failures(
     evidence = _tolerant(templates).draw(both, np.full(2 * len(rows), np.nan), 1, rng).evidence
     real, failed = evidence.reshape(2, -1)
     chosen = np.arange(len(fluxes.flux))
-    chosen[rows[failed + np.log(FAILED) > real]] += len(chosen)
+    chosen[rows[failed + np.log(SCREENING.failed) > real]] += len(chosen)
     return _stacked([fluxes, as_gaps]).take(chosen)
 
 
 def _tolerant(templates: Templates) -> Templates:
     variance = templates.parameters.variance.copy()
-    variance[len(templates.floor) : -1] = 2 * np.log(TOLERANCE / FLOOR)
+    variance[len(templates.floor) : -1] = 2 * np.log(SCREENING.floor / templates.settings.floor)
     return templates.adjusted(variance=variance)
 
 
@@ -129,7 +117,9 @@ def _refuse_mistakes(
         readings.append(replace(fluxes, **columns))
     gains = _gains(templates, fluxes, readings, rng)
     best = int(gains.argmax())
-    if gains[best] < max(CONVINCING, shifting - BETTER / 2, dropping - BAND_COST):
+    if gains[best] < max(
+        SCREENING.error_gain, shifting - SCREENING.gain / 2, dropping - SCREENING.band_gain
+    ):
         return
     if best < len(sets):
         vega = ", ".join(names[sets[best]])
@@ -178,8 +168,10 @@ def _predicted_by_others(
             flux, error = fluxes.flux[rows, band], fluxes.error[rows, band]
             ratio = np.log(flux[:, None] / fitted[band, rows, :, band].clip(1e-3 * flux[:, None]))
             low, middle, high = np.quantile(ratio, [0.16, 0.5, 0.84], axis=1)
-            spread = np.sqrt(((high - low) / 2) ** 2 + (error / flux) ** 2 + TOLERANCE**2)
+            spread = np.sqrt(((high - low) / 2) ** 2 + (error / flux) ** 2 + SCREENING.floor**2)
             offset[band] = np.median(middle)
             scatter = 1.48 * np.median(np.abs(middle - offset[band]) / spread)
-            misfit[band] = max(abs(np.median(middle / spread)) / OFFSET, scatter / SCATTER)
+            misfit[band] = max(
+                abs(np.median(middle / spread)) / SCREENING.offset, scatter / SCREENING.scatter
+            )
     return offset, misfit

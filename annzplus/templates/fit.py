@@ -2,31 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.errors import UserError
-from annzplus.templates import widening
 from annzplus.templates.checks import screen, without_failures
 from annzplus.templates.filters import Curve
 from annzplus.templates.learning import learn, sampled
-from annzplus.templates.models import REDSHIFTS, can_model, log1p_z_of
-from annzplus.templates.photometry import brightness_weights, prepare
-from annzplus.templates.selection import fit_selection
+from annzplus.templates.models import log1p_z_of
+from annzplus.templates.observations import Observations, observations
+from annzplus.templates.photometry import Fluxes, prepare
+from annzplus.templates.selection import SelectionFunction, fit_selection
+from annzplus.templates.settings import TEMPLATE_FIT, TemplateSettings
 from annzplus.templates.simulation import simulate
 from annzplus.templates.summary import describe_misses, describe_selection, summarise
-from annzplus.templates.templates import make_templates, refined
-
-# The most rows without a label and with one that are fitted.
-MOST = np.array([16_000, 2500])
-DRAWS = 48
-# Simulated galaxies make up for unlabelled ones, of which this many need none.
-SIMULATED, ENOUGH = 30_000, 12_000
-# With no unlabelled galaxies to go by, some simulated ones are up to this many magnitudes fainter.
-FAINTER = 1.5
-FEWEST_BANDS, FEWEST_DETECTIONS = 3, 3
+from annzplus.templates.templates import Templates, make_templates, refined
+from annzplus.templates.widening import missed_share, widened
 
 
 @dataclass(frozen=True)
@@ -41,6 +33,7 @@ class TemplateFit:
     density:        the galaxies here for each unlabelled one, and the simulated ones for each
                     galaxy of the survey.
     summary:        the zero points, residuals, examples and warnings, for a report.
+    templates:      as they were adjusted, in the bands that `summary` lists.
     """
 
     rows: Array
@@ -52,6 +45,36 @@ class TemplateFit:
     labelled_share: Array
     density: Array
     summary: dict[str, Any]
+    templates: Templates
+
+
+class Posteriors(NamedTuple):
+    """The galaxies that were fitted, with their redshifts by photometry alone.
+
+    rows:       (galaxies,) their indices in the `Observations`.
+    stands_for: the galaxies of the survey that an unlabelled and a labelled one represent.
+    known:      (galaxies,) ln(1 + z) of the label, or NaN.
+    log1p_z:    (galaxies, draws) from the posteriors.
+    usable:     (bands,) false where a band did not fit its filter, and was left out.
+    """
+
+    templates: Templates
+    rows: Array
+    stands_for: Array
+    fluxes: Fluxes
+    known: Array
+    log1p_z: Array
+    usable: Array
+    summary: dict[str, Any]
+
+
+class _Unlabelled(NamedTuple):
+    """Galaxies without a label. `log1p_z` and its `chance` are (galaxies, draws)."""
+
+    rows: Array
+    features: Array
+    log1p_z: Array
+    chance: Array
 
 
 def fit_templates(
@@ -63,6 +86,7 @@ def fit_templates(
     stands_for: float = 1.0,
     check: bool = True,
     seed: int = 0,
+    settings: TemplateSettings = TEMPLATE_FIT,
 ) -> TemplateFit:
     """Fit the library of model galaxies to a catalogue.
 
@@ -80,111 +104,151 @@ def fit_templates(
         Whether to refuse bands that seem to be on the Vega system, or to have each other's curves.
     seed
         Of all random draws.
+    settings
+        The constants of the method.
 
     Returns
     -------
     TemplateFit
     """
-    rng = np.random.default_rng(seed)
-    used = _usable_bands(flux, curves)
-    modelled = {name: curves[name] for name, use in zip(curves, used, strict=True) if use}
-    index = np.flatnonzero((np.isfinite(flux[used]) & (flux[used] > 0)).any(axis=0))
-    own = flux[used].T[index], error[used].T[index]
-    wavelength = np.array([curve.centre for curve in modelled.values()])
-    weight = brightness_weights(*own)
-    fluxes = prepare(*own, wavelength, weight)
-    known = np.log1p(redshift[index].clip(0, REDSHIFTS[-1]))
-    labelled = np.isfinite(known)
-    totals = np.array([stands_for * (~labelled).sum(), labelled.sum()])
-    donors, magnitude = _to_simulate(fluxes.magnitude, labelled, stands_for, rng)
+    observed = observations(flux, error, redshift, curves, stands_for)
+    posteriors = fit_posteriors(observed, check, settings, np.random.default_rng(seed))
 
-    reach = np.append(fluxes.magnitude, magnitude[: len(known)])
-    templates = make_templates(list(modelled.values()), weight, reach, rng)
-    rows, each = sampled(known, MOST, totals, rng)
-    some, has_label = fluxes.take(rows), labelled[rows]
-    screening = screen(templates, some, modelled, check, rng)
-    templates = templates.adjusted(zero_point=screening.zero_point)
-    as_gaps = prepare(np.where(own[0] == 0, np.nan, own[0]), own[1], wavelength, weight).take(rows)
-    some = without_failures(templates, some, as_gaps, rng).only(screening.usable)
-    templates, covariance = learn(templates, some, known[rows], totals, rng)
-
-    templates = refined(templates, weight, rng)
-    blind, informed, _ = templates.draw(some, known[rows], DRAWS, rng)
-    summary = summarise(templates, covariance, some, known[rows], informed, modelled)
-    real = log1p_z_of(blind)
-    selection = fit_selection(real, known[rows], some.features, each, rng)
-    default = widening.default_blur(list(modelled.values()))
-    sharp = widening.sharpening(real, default)
-    labels = real[has_label], (sharp * selection(real, some.features))[has_label]
-    blur = widening.fit_blur(*labels, known[rows][has_label], default, rng)
-    missed = widening.missed_share(labels[0], known[rows][has_label])
-    drawn, features = real[~has_label], some.features[~has_label]
-    chance = sharp[~has_label] * selection.without_label(drawn, features)
-    chance /= chance.sum(axis=1, keepdims=True)
-    summary |= {
-        "labelled": int(totals[1]),
-        "unlabelled": round(totals[0]),
+    rng = np.random.default_rng([seed, 1])
+    selection, real = _allow_for_selection(posteriors, settings, rng)
+    missed = missed_share(posteriors.log1p_z, posteriors.known, settings)
+    summary = posteriors.summary | {
+        "labelled": int(observed.totals[1]),
+        "unlabelled": round(observed.totals[0]),
         "missed": missed,
-        "simulated": bool(labelled.all()),
-        "left_out": [name for name in curves if name not in modelled],
-        "selection": describe_selection(selection, drawn, features),
-        "warnings": screening.warnings + summary["warnings"] + describe_misses(missed),
+        "simulated": not len(real.rows),
+        "left_out": [name for name in curves if name not in observed.curves],
+        "selection": describe_selection(selection, real.log1p_z, real.features),
+        "warnings": posteriors.summary["warnings"] + describe_misses(missed),
     }
 
-    photometry = np.full((2, len(curves), len(donors)), np.nan, np.float32)
-    if len(donors):
-        simulated = simulate(templates, fluxes, donors, magnitude, weight, rng)
-        photometry[:, used] = simulated.flux.T, simulated.error.T
-        photometry[:, np.flatnonzero(used)[~screening.usable]] = np.nan
-        drawn = np.vstack([drawn, simulated.log1p_z[:, None].repeat(DRAWS, axis=1)])
-        chance = np.vstack([chance, np.full((len(donors), DRAWS), 1 / DRAWS)])
-        measured = prepare(simulated.flux, simulated.error, wavelength, weight)
-        features = np.vstack([features, measured.features])
-    density = np.array([1 / max(each[0], 1), len(donors) / totals.sum()])
-    if labelled.all():
-        # The simulated galaxies stand in for the survey.
-        both = np.vstack([real, drawn]), np.append(known[rows], np.full(len(drawn), np.nan))
-        each, density = np.array([1, each[1]]), np.array([0, 1])
-        selection = fit_selection(*both, np.vstack([some.features, features]), each, rng)
-        # They are only a guess at it, so wherever there are labels at all, those count as fair.
-        selection = replace(selection, share=(selection.share > 0) * totals[1] / len(drawn))
+    simulated, photometry = _simulate(observed, posteriors, settings, rng)
+    density = [1 / max(posteriors.stands_for[0], 1), len(simulated.rows) / observed.totals.sum()]
+    if not len(real.rows):
+        selection, density = _where_labels_lie(posteriors, simulated, settings, rng), [0, 1]
 
-    # Labels say nothing of the templates' accuracy where there are none.
-    vouched = selection(drawn, features) > 0.1 * selection.share.max()
-    drawn = widening.widened(drawn, np.where(vouched, blur, max(blur, default)), missed, rng)
-    labelled_share = np.full(len(redshift), np.nan)
-    labelled_share[index[labelled]] = selection(known[labelled, None], fluxes.features[labelled]).T
+    galaxies = _Unlabelled(*map(np.concatenate, zip(real, simulated, strict=True)))
+    log1p_z = widened(galaxies.log1p_z, observed.curves.values(), missed, settings, rng)
     return TemplateFit(
-        rows=index[np.append(rows[~has_label], donors)],
+        rows=np.flatnonzero(observed.rows)[galaxies.rows],
         flux=photometry[0],
         error=photometry[1],
-        redshifts=np.expm1(drawn).astype(np.float32),
-        chance=chance.astype(np.float32),
-        share=selection(drawn, features).astype(np.float32),
-        labelled_share=labelled_share,
-        density=density,
+        redshifts=np.expm1(log1p_z).astype(np.float32),
+        chance=galaxies.chance.astype(np.float32),
+        share=selection(log1p_z, galaxies.features).astype(np.float32),
+        labelled_share=_share_at_labels(observed, selection),
+        density=np.array(density),
         summary=summary,
+        templates=posteriors.templates,
     )
 
 
-def _usable_bands(flux: Array, curves: Mapping[str, Curve]) -> Array:
-    used = np.array([can_model(curve) for curve in curves.values()], bool)
-    used &= (np.isfinite(flux) & (flux > 0)).sum(axis=1) >= FEWEST_DETECTIONS
-    if used.sum() < FEWEST_BANDS:
-        raise UserError(
-            f"templates need at least {FEWEST_BANDS} bands with a filter below 6 µm and with "
-            f"{FEWEST_DETECTIONS} or more detections, and there are {used.sum()}. Give more bands "
-            "their `filters`, or remove the key."
-        )
-    return used
+def fit_posteriors(
+    observed: Observations, check: bool, settings: TemplateSettings, rng: np.random.Generator
+) -> Posteriors:
+    """Screen the data, adjust the templates to them, and draw redshifts. This takes the time."""
+    # The prior must reach as faint as the simulated galaxies will.
+    _, fainter = _to_simulate(observed, settings, rng)
+    magnitude = np.append(observed.fluxes.magnitude, fainter[: len(observed.known)])
+    curves = list(observed.curves.values())
+    templates = make_templates(curves, observed.weight, magnitude, settings, rng)
+
+    rows, stands_for = sampled(observed.known, np.array(settings.fitted_rows), observed.totals, rng)
+    fluxes, known = observed.fluxes.take(rows), observed.known[rows]
+    zero_point, usable, warnings = screen(templates, fluxes, observed.curves, check, rng)
+    templates = templates.adjusted(zero_point=zero_point)
+    fluxes = without_failures(templates, fluxes, observed.as_gaps.take(rows), rng).only(usable)
+
+    templates, covariance = learn(templates, fluxes, known, observed.totals, rng)
+    templates = refined(templates, rng)
+
+    blind, informed, _ = templates.draw(fluxes, known, settings.draws, rng)
+    summary = summarise(templates, covariance, fluxes, known, informed, observed.curves)
+    summary["warnings"] = warnings + summary["warnings"]
+    return Posteriors(
+        templates, rows, stands_for, fluxes, known, log1p_z_of(blind), usable, summary
+    )
+
+
+def _allow_for_selection(
+    posteriors: Posteriors, settings: TemplateSettings, rng: np.random.Generator
+) -> tuple[SelectionFunction, _Unlabelled]:
+    """Which galaxies have labels, and the others' posteriors given that they have none."""
+    log1p_z, known, features = posteriors.log1p_z, posteriors.known, posteriors.fluxes.features
+    selection = fit_selection(log1p_z, known, features, posteriors.stands_for, settings, rng)
+    rows, features, log1p_z = (
+        each[np.isnan(known)] for each in (posteriors.rows, features, log1p_z)
+    )
+    chance = selection.without_label(log1p_z, features)
+    return selection, _Unlabelled(rows, features, log1p_z, chance)
 
 
 def _to_simulate(
-    magnitude: Array, labelled: Array, stands_for: float, rng: np.random.Generator
+    observed: Observations, settings: TemplateSettings, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """For each galaxy to simulate, the real row that lends its errors, and its magnitude."""
-    count = round(SIMULATED * max(1 - (~labelled).sum() / ENOUGH, 0))
-    chance = np.where(labelled, 1, stands_for)
+    labelled = observed.labelled
+    count = round(settings.simulated * max(1 - (~labelled).sum() / settings.enough_unlabelled, 0))
+    chance = np.where(labelled, 1, observed.stands_for)
     donors = rng.choice(len(labelled), count, p=chance / chance.sum())
-    fainter = FAINTER * rng.uniform(-1.5, 1, count).clip(0, 1) * labelled.all()
-    return donors, magnitude[donors] + rng.normal(0, 0.1, count) + fainter
+    fainter = settings.fainter * rng.uniform(-1.5, 1, count).clip(0, 1) * labelled.all()
+    return donors, observed.fluxes.magnitude[donors] + rng.normal(0, 0.1, count) + fainter
+
+
+def _simulate(
+    observed: Observations,
+    posteriors: Posteriors,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
+) -> tuple[_Unlabelled, Array]:
+    """Simulated galaxies, and their (2, bands, galaxies) fluxes and errors in all the bands."""
+    donors, magnitude = _to_simulate(observed, settings, rng)
+    photometry = np.full((2, len(observed.bands), len(donors)), np.nan, np.float32)
+    chance = np.full((len(donors), settings.draws), 1 / settings.draws)
+    if not len(donors):
+        return _Unlabelled(donors, observed.fluxes.features[:0], chance, chance), photometry
+    flux, error, log1p_z = simulate(
+        posteriors.templates, observed.fluxes, donors, magnitude, observed.weight, rng
+    )
+    photometry[:, observed.bands] = flux.T, error.T
+    photometry[:, np.flatnonzero(observed.bands)[~posteriors.usable]] = np.nan
+    wavelength = np.array([curve.centre for curve in observed.curves.values()])
+    features = prepare(flux, error, wavelength, observed.weight).features
+    log1p_z = log1p_z[:, None].repeat(settings.draws, axis=1)
+    return _Unlabelled(donors, features, log1p_z, chance), photometry
+
+
+def _where_labels_lie(
+    posteriors: Posteriors,
+    simulated: _Unlabelled,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
+) -> SelectionFunction:
+    """The selection function when every galaxy has a label, and simulated ones are the survey.
+
+    They are only a guess at it, so the labels count as fair wherever there are any.
+    """
+    count, stands_for = len(simulated.rows), posteriors.stands_for[1]
+    selection = fit_selection(
+        np.vstack([posteriors.log1p_z, simulated.log1p_z]),
+        np.append(posteriors.known, np.full(count, np.nan)),
+        np.vstack([posteriors.fluxes.features, simulated.features]),
+        np.array([1, stands_for]),
+        settings,
+        rng,
+    )
+    labels = stands_for * len(posteriors.rows)
+    return replace(selection, share=(selection.share > 0) * labels / count)
+
+
+def _share_at_labels(observed: Observations, selection: SelectionFunction) -> Array:
+    """The selection function at each labelled row of the catalogue, and NaN at the others."""
+    share = np.full(len(observed.rows), np.nan)
+    at_rows = selection(observed.known[:, None], observed.fluxes.features)[:, 0]
+    share[observed.rows] = np.where(observed.labelled, at_rows, np.nan)
+    return share

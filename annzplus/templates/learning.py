@@ -9,21 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates.likelihood import FREEDOM
 from annzplus.templates.models import GROUP, log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.prior import SLICE, SLICES, redshift_distribution
 from annzplus.templates.selection import fit_selection
+from annzplus.templates.settings import TemplateSettings
 from annzplus.templates.templates import KNOTS, Parameters, Templates
-
-# The share of the full step that each round takes. The last ones average out the draws' noise.
-STEPS = (1.0,) * 6 + (0.7, 0.5, 0.35, 0.25)
-DRAWS = 12
-# The zero points first get rounds of their own, before other parameters can stand in for them.
-FIRST_STEPS, FIRST_DRAWS = (0.7, 0.8, 0.8, 0.5), 48
-# Without a label and with one: the most rows in a round, and the most that they count for. No
-# model is exact, so more galaxies would only pull harder on what it cannot describe.
-ROWS, WORTH = np.array([2000, 1200]), np.array([1000, 2500])
 
 
 def learn(
@@ -33,30 +24,33 @@ def learn(
 
     `known` is ln(1 + z) or NaN. The rows stand for `totals` galaxies without and with a label.
     """
-    bands = fluxes.flux.shape[1]
-    spreads = _prior_spreads(bands, len(templates.models.traits))
+    bands, settings = fluxes.flux.shape[1], templates.settings
+    most, counted = np.array(settings.round_rows), np.array(settings.most_counted)
+    spreads = _prior_spreads(bands, len(templates.models.traits), settings)
     spread, start = spreads.flat(), templates.parameters.flat()
-    for step in FIRST_STEPS:
-        rows, _ = sampled(known, ROWS * 2 // 3, totals, rng)
+    for step in settings.zero_point_steps:
+        rows, _ = sampled(known, most * 2 // 3, totals, rng)
         change = _zero_point_step(templates, fluxes.take(rows), known[rows], start, spreads, rng)
         templates = templates.adjusted(zero_point=templates.parameters.zero_point + step * change)
-    for number, step in enumerate(STEPS):
-        rows, stands_for = sampled(known, ROWS, totals, rng)
+    for number, step in enumerate(settings.steps):
+        rows, stands_for = sampled(known, most, totals, rng)
         some, side = fluxes.take(rows), np.isfinite(known[rows]).astype(int)
-        blind, model, _ = templates.draw(some, known[rows], DRAWS, rng)
+        blind, model, _ = templates.draw(some, known[rows], settings.round_draws, rng)
         if number == 0:
             middle = float(np.median(log1p_z_of(model))), templates.middle[1]
             templates = replace(templates, middle=middle)
-        selection = fit_selection(log1p_z_of(blind), known[rows], some.features, stands_for, rng)
+        selection = fit_selection(
+            log1p_z_of(blind), known[rows], some.features, stands_for, settings, rng
+        )
         weight = selection.without_label(log1p_z_of(model), some.features)
-        weight[side == 1] = 1 / DRAWS
+        weight[side == 1] = 1 / settings.round_draws
 
         # In units of the prior's spreads, its precision is the identity.
         scores = _scores(templates, some, model, weight) * spread
-        worth = (stands_for * np.minimum(1, WORTH / totals.clip(1)))[side]
-        information = (scores.T * worth) @ scores + np.eye(len(spread))
+        weight_of_row = (stands_for * np.minimum(1, counted / totals.clip(1)))[side]
+        information = (scores.T * weight_of_row) @ scores + np.eye(len(spread))
         now = templates.parameters.flat()
-        change = np.linalg.solve(information, worth @ scores - (now - start) / spread)
+        change = np.linalg.solve(information, weight_of_row @ scores - (now - start) / spread)
         parameters = spreads.like(now + step * spread * change.clip(-1.5, 1.5))
 
         weight *= (stands_for[side] / stands_for[side].mean())[:, None]
@@ -64,7 +58,7 @@ def learn(
         for index, inside in templates.in_bins(some.magnitude):
             slices = model[inside].ravel() // (GROUP * SLICE)
             counts[index] = np.bincount(slices, weight[inside].ravel(), SLICES)
-        shares = redshift_distribution(templates.bins, counts)
+        shares = redshift_distribution(templates.bins, counts, settings)
         templates = replace(templates, parameters=parameters, shares=shares)
     return templates, (np.linalg.inv(information) * np.outer(spread, spread))[:bands, :bands]
 
@@ -78,12 +72,12 @@ def sampled(
     return np.sort(np.concatenate(rows)), totals / np.maximum([len(side) for side in rows], 1)
 
 
-def _prior_spreads(bands: int, traits: int) -> Parameters:
+def _prior_spreads(bands: int, traits: int, settings: TemplateSettings) -> Parameters:
     return Parameters(
-        zero_point=np.full(bands, 0.1),
-        spectrum=np.outer([0.04, 0.025, 0.025, 0.025], np.ones(len(KNOTS))),
-        variance=np.repeat([0.4, 0.8, 2.0], [bands, bands, 1]),
-        tilt=np.outer([0.4, 0.2, 0.2, 0.2], np.ones(traits)),
+        zero_point=np.full(bands, settings.zero_point_prior),
+        spectrum=np.outer(settings.spectrum_prior, np.ones(len(KNOTS))),
+        variance=np.repeat(settings.variance_prior, [bands, bands, 1]),
+        tilt=np.outer(settings.tilt_prior, np.ones(traits)),
     )
 
 
@@ -95,7 +89,7 @@ def _zero_point_step(
     spreads: Parameters,
     rng: np.random.Generator,
 ) -> Array:
-    model = templates.draw(fluxes, known, FIRST_DRAWS, rng).informed
+    model = templates.draw(fluxes, known, templates.settings.zero_point_draws, rng).informed
     halves = [_misfit(templates, fluxes, model[:, half::2])[0].mean(axis=1) for half in (0, 1)]
     mean = (halves[0] + halves[1]).sum(axis=0) / 2
     first, second = (half - mean / (len(known) + 20) for half in halves)
@@ -117,8 +111,9 @@ def _misfit(templates: Templates, fluxes: Fluxes, model: Array) -> tuple[Array, 
     fitted, precision = templates.fitted(fluxes, model), templates.precision(fluxes)[:, None]
     residual = fluxes.flux[:, None] - fitted
     chi2 = precision * residual**2
-    freedom = FREEDOM + fluxes.observed.sum(axis=1)[:, None, None] - 1
-    trust = freedom / (FREEDOM + chi2.sum(axis=2, keepdims=True))
+    # Student's t gives less weight to a galaxy that fits badly.
+    freedom, bands = templates.settings.freedom, fluxes.observed.sum(axis=1)[:, None, None]
+    trust = (freedom + bands - 1) / (freedom + chi2.sum(axis=2, keepdims=True))
     # The amplitude absorbs a part of each band's variance.
     leverage = precision * fitted**2
     excess = trust * chi2 + leverage / leverage.sum(axis=2, keepdims=True) - 1

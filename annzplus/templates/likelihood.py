@@ -1,18 +1,16 @@
 """Draws from each galaxy's posterior over a set of models, whose amplitudes are fitted."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.templates.settings import TemplateSettings
 
-# Residuals follow Student's t, so that one bad band does not decide.
-FREEDOM = 8.0
 # Models are drawn in two stages: a run of this many neighbours in redshift, and then one of them.
 RUN = 32
 ROWS_AT_ONCE = 4
-# How closely a model's ln(1 + z) must match a known one, and the share of galaxies where it cannot.
-MATCH, MISMATCHED = 0.004, 0.01
 
 
 class Draws(NamedTuple):
@@ -34,18 +32,20 @@ def draw_models(
     prior: Array,
     log1p_z: Array,
     draws: int,
+    settings: TemplateSettings,
     rng: np.random.Generator,
 ) -> Draws:
     """`flux` and `precision` are (rows, bands), and `known` is ln(1 + z) or NaN.
 
     `models` is (bands, models) in order of `log1p_z`, their ln(1 + z), and in whole runs.
     """
+    freedom = settings.freedom
     squares, runs = np.square(models), log1p_z.reshape(-1, RUN)
-    centre, width = runs.mean(axis=1), np.hypot(MATCH, runs.std(axis=1))
+    centre, width = runs.mean(axis=1), np.hypot(settings.label_error, runs.std(axis=1))
     prior = prior.astype(np.float32).reshape(-1, RUN)
     weighted, precision = (flux * precision).astype(np.float32), precision.astype(np.float32)
-    total = (FREEDOM + (flux * weighted).sum(axis=1, keepdims=True)).astype(np.float32)
-    power = (1 - FREEDOM - (precision > 0).sum(axis=1, keepdims=True)).astype(np.float32) / 2
+    total = (freedom + (flux * weighted).sum(axis=1, keepdims=True)).astype(np.float32)
+    power = (1 - freedom - (precision > 0).sum(axis=1, keepdims=True)).astype(np.float32) / 2
     picked = np.empty((2, len(flux), draws), np.intp)
     evidence = np.empty(len(flux))
     buffers = np.empty((3, ROWS_AT_ONCE, models.shape[1]), np.float32)
@@ -58,7 +58,7 @@ def draw_models(
         value *= value.clip(0, np.inf, out=positive)
         value /= norm
         np.subtract(total[rows], value, out=value)
-        np.log(value.clip(FREEDOM, np.inf, out=value), out=value)
+        np.log(value.clip(freedom, np.inf, out=value), out=value)
         best = value.min(axis=1, keepdims=True)
         value -= best
         value *= power[rows]
@@ -66,12 +66,14 @@ def draw_models(
         posterior = value.reshape(len(value), -1, RUN)
         posterior *= prior
         mass = (posterior @ np.ones(RUN, np.float32)).astype(float)
-        evidence[rows] = np.log(mass.sum(axis=1)) + (power[rows] * (best - np.log(FREEDOM)))[:, 0]
+        evidence[rows] = np.log(mass.sum(axis=1)) + (power[rows] * (best - np.log(freedom)))[:, 0]
         picked[:, rows] = _pick(posterior, mass, draws, rng)
         if np.isfinite(known[rows]).any():
             offset = (known[rows, None] - centre) / width
-            match = np.exp(-0.5 * np.fmin(np.square(offset), 100)) / (2.507 * width)
-            picked[1, rows] = _pick(posterior, mass * (match + MISMATCHED), draws, rng)
+            match = np.exp(-0.5 * np.fmin(np.square(offset), 100)) / (
+                math.sqrt(2 * math.pi) * width
+            )
+            picked[1, rows] = _pick(posterior, mass * (match + settings.wrong_labels), draws, rng)
     return Draws(picked[0], picked[1], evidence)
 
 

@@ -12,16 +12,11 @@ from annzplus.templates.library import library
 from annzplus.templates.likelihood import RUN
 from annzplus.templates.models import GROUP, REDSHIFTS, Models
 from annzplus.templates.population import LOG_MASSES, log_mass_function
+from annzplus.templates.settings import TemplateSettings
 
-# A model stands for galaxies within about this many dex of its own mass.
-MASS_SPREAD = 0.5
 # The redshift distribution is kept in slices of this many shifts.
 SLICE = 8
 SLICES = len(REDSHIFTS) // SLICE
-# The counts in the slices are smoothed over so many slices and so many magnitudes.
-SMOOTHING, SMOOTHING_MAG = 3.0, 0.6
-# The mass function counts for this many galaxies in each smoothed cell.
-PRIOR_GALAXIES = 2.0
 
 
 @dataclass(frozen=True)
@@ -41,15 +36,21 @@ class Candidates:
         return np.asarray(self.model // (GROUP * SLICE))
 
 
-def magnitude_bins(magnitude: Array) -> tuple[Array, Array]:
+def magnitude_bins(magnitude: Array, settings: TemplateSettings) -> tuple[Array, Array]:
     """The edges between bins of brightness, and their centres."""
     low, high = np.quantile(magnitude, [0.005, 0.995])
-    edges = np.linspace(low, high, int(np.clip((high - low) / 0.55, 1, 16)) + 1)
+    count = int(np.clip((high - low) / settings.bin_width, 1, settings.most_bins))
+    edges = np.linspace(low, high, count + 1)
     return edges[1:-1], (edges[1:] + edges[:-1]) / 2
 
 
 def candidates(
-    models: Models, brightness: Array, magnitude: float, count: int, rng: np.random.Generator
+    models: Models,
+    brightness: Array,
+    magnitude: float,
+    count: int,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
 ) -> Candidates:
     """About `count` models. `brightness` is their flux in the mean band of the `magnitude`."""
     z = REDSHIFTS[:, None].astype(np.float32)
@@ -58,7 +59,7 @@ def candidates(
     )
     mismatch = (
         log_mass.clip(*LOG_MASSES) - models.log_mass.astype(np.float32)[models.galaxy]
-    ) / MASS_SPREAD
+    ) / settings.mass_spread
     log_weight = log_mass_function(log_mass.clip(5, 20).reshape(len(z), -1), z)
     log_weight += np.log(library().volume)[:, None]
     log_weight -= 5 * np.log1p(np.square(mismatch) / 4).reshape(len(z), -1)
@@ -75,20 +76,22 @@ def candidates(
     return Candidates(magnitude, kept, weight / weight.sum())
 
 
-def redshift_distribution(bins: list[Candidates], counts: Array) -> Array:
+def redshift_distribution(
+    bins: list[Candidates], counts: Array, settings: TemplateSettings
+) -> Array:
     """The (bins, slices) probabilities: the mass function's, corrected by the observed `counts`."""
     expected = np.array([np.bincount(each.slice, each.weight, SLICES) for each in bins])
     magnitude = np.array([each.magnitude for each in bins])
     shares = expected
     # First the broad shape, for which few galaxies are enough, and then the detail.
     for widen in (3, 1):
-        near = np.exp(-0.5 * ((magnitude[:, None] - magnitude) / (widen * SMOOTHING_MAG)) ** 2)
+        mags, slices = widen * settings.smoothing_mag, widen * settings.smoothing_slices
+        near = np.exp(-0.5 * ((magnitude[:, None] - magnitude) / mags) ** 2)
+        # The kernel is 1 at its peak, so that these are numbers of galaxies.
         seen, predicted = (
-            near
-            @ gaussian_filter1d(table, widen * SMOOTHING, mode="constant")
-            * (2.507 * widen * SMOOTHING)
+            near @ gaussian_filter1d(table, slices, mode="constant") * np.sqrt(2 * np.pi) * slices
             for table in (counts, shares * counts.sum(axis=1, keepdims=True))
         )
-        shares = shares * (seen + PRIOR_GALAXIES) / (predicted + PRIOR_GALAXIES)
+        shares = shares * (seen + settings.prior_galaxies) / (predicted + settings.prior_galaxies)
         shares /= shares.sum(axis=1, keepdims=True)
     return np.asarray(shares)

@@ -9,14 +9,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from annzplus.arrays import Array
-
-# A split must raise the log likelihood by this much.
-EVIDENCE = 10.0
-# The templates' own errors move galaxies in redshift, so only a strong contrast there is selection.
-CONTRAST = 3.0
-DEPTH, CUTS = 6, 64
-# The draws of each unlabelled galaxy that the tree sees.
-DRAWS = 4
+from annzplus.templates.settings import TemplateSettings
 
 
 @dataclass(frozen=True)
@@ -41,19 +34,25 @@ class SelectionFunction:
 
     def without_label(self, log1p_z: Array, features: Array) -> Array:
         """Weights for each row's draws that allow for its having no label."""
+        # The excess over 1 leaves a galaxy some weight where all the others have labels.
         weight = 1.02 - self(log1p_z, features)
         return np.asarray(weight / weight.sum(axis=1, keepdims=True))
 
 
 def fit_selection(
-    log1p_z: Array, known: Array, features: Array, stands_for: Array, rng: np.random.Generator
+    log1p_z: Array,
+    known: Array,
+    features: Array,
+    stands_for: Array,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
 ) -> SelectionFunction:
     """From (rows, draws) of ln(1 + z) by photometry alone, and its `known` value or NaN.
 
     `stands_for` is how many galaxies an unlabelled and a labelled row represent.
     """
     labelled = np.isfinite(known)
-    log1p_z = rng.permuted(log1p_z, axis=1)[:, :DRAWS]
+    log1p_z = rng.permuted(log1p_z, axis=1)[:, : settings.tree_draws]
     rows = np.repeat(np.arange(len(known)), log1p_z.shape[1])
     blind = log1p_z.ravel()
     points = np.column_stack([np.where(labelled[rows], known[rows], blind), features[rows]])
@@ -61,7 +60,7 @@ def fit_selection(
     weight = even = np.full(log1p_z.shape, 1 / log1p_z.shape[1])
     # Where labels are common, a galaxy without one is probably elsewhere: so repeat.
     for _ in range(3):
-        tree = _Tree(points, sides * weight.ravel(), blind, sides * even.ravel())
+        tree = _Tree(points, sides * weight.ravel(), blind, sides * even.ravel(), settings)
         edge = np.full(points.shape[1], np.inf)
         low, high, counts = map(np.array, zip(*tree.boxes(-edge, edge), strict=True))
         selection = SelectionFunction(
@@ -81,16 +80,17 @@ class _Tree:
     counts: Array
     blind: Array
     blind_counts: Array
+    settings: TemplateSettings
 
     def take(self, rows: Array) -> "_Tree":
         counts, blind_counts = self.counts[:, rows], self.blind_counts[:, rows]
-        return _Tree(self.points[rows], counts, self.blind[rows], blind_counts)
+        return _Tree(self.points[rows], counts, self.blind[rows], blind_counts, self.settings)
 
     def boxes(self, low: Array, high: Array, depth: int = 0) -> list[tuple[Array, Array, Array]]:
         total = self.counts.sum(axis=1)
-        if depth < DEPTH and total.all():
+        if depth < self.settings.tree_depth and total.all():
             gain, cut, axis = max((*self._split(axis), axis) for axis in range(len(low)))
-            if gain > EVIDENCE:
+            if gain > self.settings.split_gain:
                 along, below = np.arange(len(low)) == axis, self.points[:, axis] <= cut
                 first = self.take(below).boxes(low, np.where(along, cut, high), depth + 1)
                 return first + self.take(~below).boxes(np.where(along, cut, low), high, depth + 1)
@@ -98,16 +98,18 @@ class _Tree:
 
     def _split(self, axis: int) -> tuple[float, float]:
         """The gain in log likelihood of the best cut along an axis, and where it is."""
-        values, counts = self.points[:, axis], self.counts
+        values, counts, settings = self.points[:, axis], self.counts, self.settings
         # Cuts lie on labelled galaxies, so that the first and the last of them can be edges.
-        known = np.quantile(values[counts[1] > 0], np.linspace(0, 1, CUTS), method="nearest")
+        known = np.quantile(
+            values[counts[1] > 0], np.linspace(0, 1, settings.tree_cuts), method="nearest"
+        )
         cuts = np.unique(np.append(known, np.nextafter(known[0], -np.inf)))
         gain, contrast = _gains(values, counts, cuts)
         if axis == 0:
             # Templates that misplace some kind of galaxy misplace the labelled ones as well. Only
             # a difference that remains when the labels are hidden is due to their selection.
             blind, _ = _gains(self.blind, self.blind_counts, cuts)
-            gain *= (contrast > CONTRAST) & (blind > EVIDENCE)
+            gain *= (contrast > settings.split_contrast) & (blind > settings.split_gain)
         return float(gain.max()), float(cuts[gain.argmax()])
 
 

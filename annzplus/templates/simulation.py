@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates.likelihood import FREEDOM
 from annzplus.templates.models import log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.templates import Templates
@@ -44,7 +43,8 @@ def simulate(
     depth = like.error * like.brightness / _usual_errors(real, like.flux * like.brightness)
     error = depth * _usual_errors(real, true)
     variance = templates.variances(true / brightness, error / brightness).sum(axis=0)
-    variance *= FREEDOM / rng.chisquare(FREEDOM, (len(true), 1))
+    freedom = templates.settings.freedom
+    variance *= freedom / rng.chisquare(freedom, (len(true), 1))
     flux = true + brightness * np.sqrt(variance) * rng.standard_normal(true.shape)
     # Errors that followed the true flux would give it away.
     error = depth * _usual_errors(real, flux)

@@ -12,12 +12,10 @@ from annzplus.templates.filters import Curve
 from annzplus.templates.library import interpolation, library
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.selection import SelectionFunction
+from annzplus.templates.settings import SCREENING
 from annzplus.templates.templates import KNOTS, Templates
 
 ROWS, EXAMPLES, POINTS = 4000, 6, 400
-# A band is named in a warning beyond this zero point in magnitudes, or this fractional error.
-LARGE_OFFSET, LARGE_FLOOR = 0.25, 0.2
-MANY_MISSED = 0.15
 
 
 def summarise(
@@ -56,14 +54,14 @@ def summarise(
             "residual": np.quantile(residual, [0.16, 0.5, 0.84]).tolist() if rows.any() else None,
         })  # fmt: skip
         about = f"Band {band!r} does not fit its filter {curve.name!r}"
-        if abs(zero_point[index]) > LARGE_OFFSET:
+        if abs(zero_point[index]) > SCREENING.large_offset:
             warnings.append(
                 f"{about}: it is {abs(zero_point[index]):.2f} mag "
                 f"{'fainter' if zero_point[index] > 0 else 'brighter'} than the templates predict. "
                 "The fit allows for that. Check the curve and the zero point, and list the band "
                 "under `vega` if it is on the Vega system."
             )
-        elif templates.floor[index] > LARGE_FLOOR:
+        elif templates.floor[index] > SCREENING.large_floor:
             warnings.append(
                 f"{about}: it scatters by {templates.floor[index]:.0%} about the templates. Check "
                 "the curve and the unit, and that the sources are galaxies."
@@ -108,7 +106,7 @@ def describe_misses(missed: float) -> list[str]:
         f"The templates miss {missed:.0%} of the known redshifts, so they count for little. They "
         "describe galaxies, not quasars or stars. Check the unit, the filters and the redshifts."
     )
-    return [warning] * (missed > MANY_MISSED)
+    return [warning] * (missed > SCREENING.many_missed)
 
 
 def _example(

@@ -20,13 +20,10 @@ from annzplus.templates.models import (
     make_models,
 )
 from annzplus.templates.photometry import Fluxes
+from annzplus.templates.settings import TemplateSettings
 
 # Corrections to the spectra are linear between these rest-frame wavelengths.
 KNOTS = np.geomspace(1000, 30_000, 29)
-# Before the fit: the models' fractional error, and stray light as a share of the brightness.
-FLOOR, STRAY = 0.03, 0.003
-# The models that each galaxy is compared with: while they are adjusted, and in the end.
-CANDIDATES, FINAL_CANDIDATES = 48_000, 160_000
 
 
 class Parameters(NamedTuple):
@@ -53,10 +50,13 @@ class Parameters(NamedTuple):
 
 @dataclass(frozen=True)
 class Templates:
-    """knots:  (shifts, bands, knots) the share of each band that each knot's correction covers.
+    """The models, and all that a fit has learnt of them.
+
+    knots:  (shifts, bands, knots) the share of each band that each knot's correction covers.
     bins:   the candidates for each bin of brightness, and `edges` the magnitudes between them.
     shares: (bins, slices) the distribution of redshifts.
     middle: the catalogue's typical ln(1 + z) and magnitude.
+    band_weight: (bands,) of each band in that magnitude.
     """
 
     models: Models
@@ -66,11 +66,14 @@ class Templates:
     parameters: Parameters
     shares: Array
     middle: tuple[float, float]
+    band_weight: Array
+    settings: TemplateSettings
 
     @property
     def floor(self) -> Array:
         """The models' fractional error in each band."""
-        return np.asarray(FLOOR * np.exp(self.parameters.variance[self.knots.shape[1] : -1] / 2))
+        log_factor = self.parameters.variance[self.knots.shape[1] : -1]
+        return np.asarray(self.settings.floor * np.exp(log_factor / 2))
 
     def adjusted(self, **parameters: Array) -> "Templates":
         return replace(self, parameters=self.parameters._replace(**parameters))
@@ -99,7 +102,8 @@ class Templates:
         """The (3, rows, bands) parts of the variance: measured, of the models, and stray light."""
         factor = np.exp(self.parameters.variance)
         measured, floor = factor[: flux.shape[1]] * error**2, (self.floor * flux) ** 2
-        return np.array([measured, floor, np.full_like(floor, factor[-1] * STRAY**2)])
+        stray = np.full_like(floor, factor[-1] * self.settings.stray_light**2)
+        return np.array([measured, floor, stray])
 
     def precision(self, fluxes: Fluxes) -> Array:
         return np.asarray(fluxes.observed / self.variances(fluxes.flux, fluxes.error).sum(axis=0))
@@ -130,7 +134,7 @@ class Templates:
             flux = (flux / (flux.max(axis=0) + 1e-30)).clip(1e-6, 1)
             chance = self.probabilities(index).clip(1e-15, 1)
             own = fluxes.flux[rows], precision[rows], known[rows]
-            drawn = draw_models(*own, flux, chance, log1p_z_of(model), draws, rng)
+            drawn = draw_models(*own, flux, chance, log1p_z_of(model), draws, self.settings, rng)
             blind[rows], informed[rows] = model[drawn.blind], model[drawn.informed]
             evidence[rows] = drawn.evidence
         return Draws(blind, informed, evidence)
@@ -143,29 +147,32 @@ class Templates:
         return np.asarray(flux * amplitude.clip(1e-30, None)[..., None])
 
 
-def refined(templates: Templates, weight: Array, rng: np.random.Generator) -> Templates:
+def refined(templates: Templates, rng: np.random.Generator) -> Templates:
     """The same templates with more candidates, which makes each galaxy's posterior smoother."""
-    centres = np.array([each.magnitude for each in templates.bins])
-    bins = _candidates(templates.models, weight, centres, FINAL_CANDIDATES, rng)
+    models, settings = templates.models, templates.settings
+    brightness = models.flux @ templates.band_weight.astype(np.float32)
+    count = settings.final_candidates
+    bins = [
+        prior.candidates(models, brightness, each.magnitude, count, settings, rng)
+        for each in templates.bins
+    ]
     return replace(templates, bins=bins)
 
 
-def _candidates(
-    models: Models, weight: Array, centres: Array, count: int, rng: np.random.Generator
-) -> list[prior.Candidates]:
-    brightness = models.flux @ weight.astype(np.float32)
-    return [prior.candidates(models, brightness, centre, count, rng) for centre in centres]
-
-
 def make_templates(
-    curves: Sequence[Curve], weight: Array, magnitude: Array, rng: np.random.Generator
+    curves: Sequence[Curve],
+    weight: Array,
+    magnitude: Array,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
 ) -> Templates:
     """Templates that no data have adjusted. `weight` is each band's in the `magnitude`."""
     models = make_models(curves)
     hats = interpolation(np.log(library().wavelength), np.log(KNOTS)).astype(np.float32)
     parts = np.array_split(np.arange(len(REDSHIFTS)), 30)
-    edges, centres = prior.magnitude_bins(magnitude)
-    bins = _candidates(models, weight, centres, CANDIDATES, rng)
+    edges, centres = prior.magnitude_bins(magnitude, settings)
+    brightness, count = models.flux @ weight.astype(np.float32), settings.candidates
+    bins = [prior.candidates(models, brightness, at, count, settings, rng) for at in centres]
     shapes = (len(curves),), (4, len(KNOTS)), (2 * len(curves) + 1,), (4, len(models.traits))
     return Templates(
         models=models,
@@ -173,6 +180,8 @@ def make_templates(
         bins=bins,
         edges=edges,
         parameters=Parameters(*(np.zeros(shape) for shape in shapes)),
-        shares=prior.redshift_distribution(bins, np.zeros((len(bins), prior.SLICES))),
+        shares=prior.redshift_distribution(bins, np.zeros((len(bins), prior.SLICES)), settings),
         middle=(0.0, float(np.median(magnitude))),
+        band_weight=weight,
+        settings=settings,
     )

@@ -8,6 +8,7 @@ from annzplus.templates.checks import screen, without_failures
 from annzplus.templates.filters import ab_minus_vega, load_curve
 from annzplus.templates.fit import fit_templates
 from annzplus.templates.photometry import brightness_weights, prepare
+from annzplus.templates.settings import TemplateSettings
 from annzplus.templates.templates import make_templates
 
 OFFSETS = np.array([0.1, -0.05, 0, 0.03, -0.08, 0.06, -0.06])
@@ -74,7 +75,7 @@ def parts(survey, curves):
 
     magnitude = fluxes(*survey[:2]).magnitude.clip(23, 24)
     rng = np.random.default_rng(0)
-    return make_templates(list(curves.values()), weight, magnitude, rng), fluxes
+    return make_templates(list(curves.values()), weight, magnitude, TemplateSettings(), rng), fluxes
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ from scipy import integrate, stats
 
 from annzplus.templates.filters import load_curve
 from annzplus.templates.library import library
-from annzplus.templates.likelihood import FREEDOM, RUN, draw_models
+from annzplus.templates.likelihood import RUN, draw_models
 from annzplus.templates.models import GROUP, REDSHIFTS, can_model, make_models, spectrum
 from annzplus.templates.population import draw_galaxies
+from annzplus.templates.settings import TemplateSettings
 
 NAMES = ["sdss2010-u", "lsst2023-r", "odin-N673", "Euclid-H", "wise2010-W2"]
 
@@ -70,11 +71,13 @@ def test_draws_follow_a_posterior_worked_out_by_least_squares():
     models, prior = rng.uniform(0.5, 1, (4, 2 * RUN)), rng.dirichlet(np.ones(2 * RUN))
     flux, error = np.array([1.0, 1.3, 0.9, 1.1]), np.array([0.1, 0.2, 0.1, np.inf])
     fits = [np.linalg.lstsq((model / error)[:, None], flux / error) for model in models.T]
-    density = stats.multivariate_t(np.zeros(2), df=FREEDOM).pdf
+    density = stats.multivariate_t(np.zeros(2), df=TemplateSettings().freedom).pdf
     joint = prior * [density([np.sqrt(fit[1][0]), 0]) / density([0, 0]) for fit in fits]
     log1p_z = np.repeat([0.1, 0.5], RUN)
     own = flux[None], error[None] ** -2.0, np.array([0.5])
-    drawn = draw_models(*own, models.astype(np.float32), prior, log1p_z, 40_000, rng)
+    drawn = draw_models(
+        *own, models.astype(np.float32), prior, log1p_z, 40_000, TemplateSettings(), rng
+    )
     shares = np.bincount(drawn.blind[0], minlength=2 * RUN) / 40_000
     assert shares == pytest.approx(joint / joint.sum(), abs=0.01)
     assert drawn.evidence[0] == pytest.approx(np.log(joint.sum()), abs=1e-3)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from annzplus.templates.selection import fit_selection
+from annzplus.templates.settings import TemplateSettings
 
 ROWS = 3000
 
@@ -13,7 +14,7 @@ def selection_of(has_label, misplaced=0.0):
     log1p_z = (true + rng.normal(0, 0.03, ROWS))[:, None] + rng.normal(0, 0.03, (ROWS, 8))
     log1p_z[rng.random(ROWS) < misplaced] += 1.5
     known = np.where(rng.random(ROWS) < has_label(true, magnitude), true, np.nan)
-    return fit_selection(log1p_z, known, magnitude[:, None], np.ones(2), rng)
+    return fit_selection(log1p_z, known, magnitude[:, None], np.ones(2), TemplateSettings(), rng)
 
 
 def test_a_fair_sample_has_no_structure():

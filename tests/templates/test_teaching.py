@@ -48,6 +48,7 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
         labelled_share=np.full(600, 0.6),
         density=np.array([1, 0]),
         summary={},
+        templates=None,
     )
     drawn, labels = fair_weights(found, worth=100)
     assert drawn[:400].sum() + labels.sum() == pytest.approx(drawn[400:].sum())

@@ -1,0 +1,30 @@
+"""The constants of teaching. `python -m benchmarks.template_ablation` varies them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeachingSettings:
+    """How much the redshifts drawn from the templates count beside the labels."""
+
+    # The numbers of drawn rows: to train on, to calibrate on, and to be marked as drawn.
+    training_rows: int = 90_000
+    calibration_rows: int = 12_000
+    marked_rows: int = 40_000
+    # In training, all the drawn rows together count as this many labels,
+    training_labels: float = 600
+    # and as half as many once there are this many real ones.
+    many_labels: float = 1500
+    # That is for this standard deviation of ln(1 + z). A wider range takes more labels to cover, so
+    # the number goes as the variance, by a factor within these limits.
+    usual_spread: float = 0.25
+    spread_factors: tuple[float, float] = (0.5, 5)
+    # Their widths are less certain than their redshifts, so they count less in calibration.
+    calibration_labels: float = 60
+    # Both numbers halve if the templates miss this share of the labels, and then fall steeply.
+    tolerated_misses: float = 0.12
+    # No label counts for more than this many typical ones.
+    heaviest_label: float = 8
+
+
+TEACHING = TeachingSettings()
