@@ -19,7 +19,7 @@ SIMULATED, GROUP, TWIN = "simulated_row", "twin_group", "twin"
 RESERVED = ("id", SIMULATED, GROUP, TWIN)
 
 
-class Column(NamedTuple):
+class RequiredColumn(NamedTuple):
     """A column, the key of the config that names it, and whether it must hold numbers."""
 
     key: str
@@ -32,47 +32,55 @@ def describe(paths: Sequence[str]) -> str:
     return ", ".join(paths[:2]) + f" and {len(paths) - 2} more" * (len(paths) > 2)
 
 
-def named(key: str, *names: str | None, numeric: bool = False) -> list[Column]:
+def named(key: str, *names: str | None, numeric: bool = False) -> list[RequiredColumn]:
     """The columns of one key, which may be unset."""
-    return [Column(key, name, numeric) for name in names if name]
+    return [RequiredColumn(key, name, numeric) for name in names if name]
 
 
-def names_in(columns: Iterable[Column], numeric: bool = False) -> list[str]:
+def names_in(columns: Iterable[RequiredColumn], numeric: bool = False) -> list[str]:
     """Each name once: of all the columns, or of the numeric ones."""
     return list(dict.fromkeys(column.name for column in columns if column.numeric or not numeric))
 
 
-def learnt(sample: Sample) -> list[Column]:
+def learnt(sample: Sample) -> list[RequiredColumn]:
     """The columns that the networks take and give."""
     found = named("redshift", sample.redshift, numeric=True)
-    found += [Column(f"bands.{band}", pair[0], True) for band, pair in sample.bands.items()]
+    found += [RequiredColumn(f"bands.{band}", pair[0], True) for band, pair in sample.bands.items()]
     found += named("inputs", *sample.inputs, numeric=True)
     found += named("outputs", *sample.outputs, numeric=True)
     return found + named("classify", sample.classify)
 
 
-def of_training(sample: Sample) -> list[Column]:
+def of_training(sample: Sample) -> list[RequiredColumn]:
     """The columns that simulated rows must have too."""
     found = learnt(sample)
-    found += [Column(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]]
-    return found + [Column(f"extinction.{b}", name, True) for b, name in sample.extinction.items()]
+    found += [
+        RequiredColumn(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]
+    ]
+    return found + [
+        RequiredColumn(f"extinction.{b}", name, True) for b, name in sample.extinction.items()
+    ]
 
 
-def of_photometry(photometry: Photometry) -> list[Column]:
+def of_photometry(photometry: Photometry) -> list[RequiredColumn]:
     """The columns that a committee's photometry reads in a catalogue."""
     found = []
     for at, band in enumerate(photometry.bands):
         found += named(f"bands.{band}", photometry.values[at], photometry.errors[at])
         found += named(f"extinction.{band}", photometry.extinctions[at])
-    return found + [Column(f"inputs.{at}", name) for at, name in enumerate(photometry.inputs)]
+    return found + [
+        RequiredColumn(f"inputs.{at}", name) for at, name in enumerate(photometry.inputs)
+    ]
 
 
-def of_cuts(texts: Iterable[str]) -> list[Column]:
+def of_cuts(texts: Iterable[str]) -> list[RequiredColumn]:
     """The columns that cuts read."""
-    return [Column(f"cut {t[:80]!r}", name) for t in texts for name in cuts.parse(t).columns]
+    return [
+        RequiredColumn(f"cut {t[:80]!r}", name) for t in texts for name in cuts.parse(t).columns
+    ]
 
 
-def of_sample(sample: Sample) -> list[Column]:
+def of_sample(sample: Sample) -> list[RequiredColumn]:
     """Every column that a sample's rows carry, but for the ID."""
     split = sample.split
     found = of_training(sample) + named("weight", sample.weight, numeric=True)
@@ -83,7 +91,7 @@ def of_sample(sample: Sample) -> list[Column]:
     return found + of_cuts(sample.cuts + split.train_cuts + split.test_cuts)
 
 
-def of_survey(survey: RedshiftSurvey) -> list[Column]:
+def of_survey(survey: RedshiftSurvey) -> list[RequiredColumn]:
     """The columns of an entry of `spectroscopy`, but for those that it is matched by."""
     found = named("redshift", survey.redshift, numeric=True) + named("classify", survey.classify)
     weight = survey.weight if isinstance(survey.weight, str) else None
@@ -122,7 +130,7 @@ def has(names: Sequence[str], name: str) -> bool:
     return name.casefold() in map(str.casefold, names)
 
 
-def require(columns: Sequence[Column], names: Sequence[str], where: str) -> None:
+def require(columns: Sequence[RequiredColumn], names: Sequence[str], where: str) -> None:
     """Refuse a column that is not among `names`, naming the key that asks for it."""
     try:
         locate([column.name for column in columns], names, where)
@@ -140,7 +148,7 @@ def require(columns: Sequence[Column], names: Sequence[str], where: str) -> None
         raise UserError(f"{where} has no column {name!r} ({key}).{advice}") from None
 
 
-def require_in_files(columns: Sequence[Column], files: Files) -> None:
+def require_in_files(columns: Sequence[RequiredColumn], files: Files) -> None:
     """Refuse a column that any of a catalogue's files lacks."""
     for file in expand(files.path):
         require(columns, column_names(file, **files.read_options()), str(file))
@@ -155,7 +163,7 @@ def check_roles(sample: Sample, names: Sequence[str], where: str) -> None:
                 "name. "
                 + ("Make it the sample's `id`, or rename it." if name == "id" else "Rename it.")
             )
-    seen: dict[int, Column] = {}
+    seen: dict[int, RequiredColumn] = {}
     columns = learnt(sample)
     for column, at in zip(columns, locate([c.name for c in columns], names, where), strict=True):
         first = seen.setdefault(at, column)
@@ -174,7 +182,7 @@ def check_files(sample: Sample) -> None:
     """Read the headers of a sample's files, and refuse what they show cannot work."""
     columns, joined, made = of_sample(sample), from_join(sample), from_spectroscopy(sample)
     if join := sample.join:
-        theirs = [Column(c.key, joined[c.name]) for c in columns if c.name in joined]
+        theirs = [RequiredColumn(c.key, joined[c.name]) for c in columns if c.name in joined]
         key = "join.id" if join.id else "join.position"
         require_in_files(theirs + named(key, *key_columns(join, sample.position)), join)
         if (z := sample.redshift) and z not in {*joined, *made} and z in header(join):

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from annzplus.errors import UserError, suggest
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     """A part of the config. The docstring under a field is its entry in the reference."""
 
     model_config = ConfigDict(

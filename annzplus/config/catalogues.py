@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from annzplus.config.base import Name, Section, require
+from annzplus.config.base import ConfigSection, Name, require
 from annzplus.config.photometry import (
     Band,
     Placeholders,
@@ -27,7 +27,7 @@ MOST_BINS, MOST_POINTS = 100, 10_001
 _FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift", "parts")
 
 
-class Densities(Section):
+class Densities(ConfigSection):
     """How densities are stored: on an even grid with both ends included, or as parameters."""
 
     zmin: Finite = 0
@@ -56,7 +56,7 @@ class Densities(Section):
         return self
 
 
-class Bins(Section):
+class Bins(ConfigSection):
     """Tomographic bins whose edges are not given."""
 
     equal: Annotated[int, Field(ge=1, le=MOST_BINS)] | None = None

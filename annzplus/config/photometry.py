@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from annzplus.config.base import Section
+from annzplus.config.base import ConfigSection
 from annzplus.errors import suggest
 
 
@@ -63,7 +63,7 @@ Text = Annotated[str, Field(min_length=1), BeforeValidator(_text)]
 ZeroPoint = Annotated[float, Field(gt=-100, lt=100)]
 
 
-class PhotometryConfig(Section):
+class PhotometryConfig(ConfigSection):
     """Which columns hold the photometry, and what stands for a gap in them."""
 
     photometry: Literal["magnitude", "flux"] = "magnitude"

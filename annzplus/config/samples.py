@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from annzplus.config.base import Name, Section
+from annzplus.config.base import ConfigSection, Name
 from annzplus.config.photometry import PhotometryConfig, Strings
 
 Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -18,7 +18,7 @@ Format = Literal[
 Z_SPEC, Z_SOURCE, Z_WEIGHT, CLASS_SPEC = "z_spec", "z_source", "z_weight", "class_spec"
 
 
-class Files(Section):
+class Files(ConfigSection):
     """Where a catalogue is, and what its files cannot say themselves."""
 
     path: Annotated[Strings, Field(min_length=1)]
@@ -104,7 +104,7 @@ class Simulated(Files):
     """Cuts on the simulated rows. The sample's own cuts do not apply to them."""
 
 
-class Split(Section):
+class Split(ConfigSection):
     """How rows are shared between train, valid and test."""
 
     ratio: tuple[Share, Share, Share] = (1, 1, 1)

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from annzplus.config.base import Name, Section, require
+from annzplus.config.base import ConfigSection, Name, require
 from annzplus.config.photometry import Strings, listed
 from annzplus.config.samples import Join, Sample
 
 
-class External(Section):
+class External(ConfigSection):
     """Photometric redshifts from elsewhere, to compare with on the rows that have both."""
 
     column: str
@@ -24,7 +24,7 @@ class External(Section):
     """Values that mean no redshift, besides nulls and all that lies outside -0.9 to 30."""
 
 
-class Experiment(Section):
+class Experiment(ConfigSection):
     """Experiments on one sample, after Collister & Lahav (2004). Each trains on a changed copy."""
 
     models: Annotated[Strings, Field(min_length=1)]
@@ -58,7 +58,7 @@ class Variant(NamedTuple):
     value: Any
 
 
-class StudySettings(Section):
+class StudySettings(ConfigSection):
     """The top-level keys that say what the report compares."""
 
     rank_by: Literal["sigma_68", "sigma_rms", "nmad", "rms", "outliers"] = "sigma_68"

@@ -22,12 +22,14 @@ def check(config: Config) -> None:
     for name, external in config.external.items():
         if not (join := external.join):
             continue
-        wanted = [required_columns.Column("column", external.column)]
+        wanted = [required_columns.RequiredColumn("column", external.column)]
         if join.id:
-            wanted.append(required_columns.Column("join.id", join.id))
+            wanted.append(required_columns.RequiredColumn("join.id", join.id))
         for sample in filter(lambda one: name in config.comparisons(one), config.samples):
             position = () if join.id else join.position or config.samples[sample].position or ()
-            wanted += [required_columns.Column("join.position", column) for column in position]
+            wanted += [
+                required_columns.RequiredColumn("join.position", column) for column in position
+            ]
         with about(f"external {name!r}"):
             required_columns.require_in_files(wanted, join)
 

@@ -13,7 +13,7 @@ from astropy.io import fits
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.io.astropy_header import from_comments, with_header
-from annzplus.io.fits_columns import Column, columns_of, decoded
+from annzplus.io.fits_columns import FitsColumn, columns_of, decoded
 from annzplus.io.stored import Blocks, Candidate, Options, Request, Stored, choose
 from annzplus.io.streams import Stream, opened
 from annzplus.process import no_warnings
@@ -88,7 +88,7 @@ def _header(stream: Stream, number: int) -> Any:
 
 
 def _blocks(
-    path: Path, tables: list[_Extension], layouts: list[list[Column]], request: Request
+    path: Path, tables: list[_Extension], layouts: list[list[FitsColumn]], request: Request
 ) -> Blocks:
     before = 0
     with opened(path) as stream:
@@ -104,7 +104,7 @@ def _blocks(
             before += table.rows
 
 
-def _picked(stream: Stream, columns: list[Column], rows: int, width: int) -> list[Array]:
+def _picked(stream: Stream, columns: list[FitsColumn], rows: int, width: int) -> list[Array]:
     picked = [np.empty(rows, column.dtype.newbyteorder("=")) for column in columns]
     step = max(PIECE_BYTES // width, min(4 * len(columns), 20_000_000 // width), 1)
     for first in range(0, rows, step):

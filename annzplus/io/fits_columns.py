@@ -33,7 +33,7 @@ _ASCII_FORM = re.compile(r"\s*([AIFED])(\d*)")
 
 
 @dataclass(frozen=True)
-class Column:
+class FitsColumn:
     """One value of a row. `code` is the letter of its type, and `dtype` how the row holds it."""
 
     field: pa.Field
@@ -47,9 +47,9 @@ class Column:
     bit: int = 0
 
 
-def columns_of(header: Any) -> list[Column]:
+def columns_of(header: Any) -> list[FitsColumn]:
     """A table's columns, with each element of a vector as one."""
-    columns: list[Column] = []
+    columns: list[FitsColumn] = []
     offset, in_ascii = 0, header["XTENSION"].strip() == "TABLE"
     for number in range(1, header["TFIELDS"] + 1):
         keys = ("TTYPE", "TFORM", "TUNIT", "TCOMM", "TSCAL", "TZERO", "TNULL", ESCAPED)
@@ -60,7 +60,7 @@ def columns_of(header: Any) -> list[Column]:
         named = field(_unescaped(name) if escaped else name, None, unit, description)
         if not (parts := (_ASCII_FORM if in_ascii else _BINARY_FORM).match(str(form).upper())):
             raise UserError(f"column {name!r} has the format {form!r}, which FITS does not know.")
-        column = Column(
+        column = FitsColumn(
             named, "", np.dtype("u1"), offset, scale or 1, zero or 0, null, bool(escaped)
         )
         if in_ascii:
@@ -84,7 +84,7 @@ def _value(header: Any, key: str) -> Any:
     return header.get(key)
 
 
-def _binary(column: Column, form: re.Match[str], shape: Any) -> tuple[list[Column], int]:
+def _binary(column: FitsColumn, form: re.Match[str], shape: Any) -> tuple[list[FitsColumn], int]:
     """The values of one column of a binary table, and the bytes that they take in a row."""
     count, varying, code = int(form[1] or 1), form[2], form[3]
     dtype, kind = np.dtype(_DTYPES[code]), pa.bool_() if code in "LX" else pa.null()
@@ -106,7 +106,7 @@ def _binary(column: Column, form: re.Match[str], shape: Any) -> tuple[list[Colum
     return found, size
 
 
-def decoded(raw: Array, column: Column, heap: Callable[[], bytes]) -> pa.Array:
+def decoded(raw: Array, column: FitsColumn, heap: Callable[[], bytes]) -> pa.Array:
     """A column's values from what its rows hold."""
     if raw.dtype.names:
         return _varying(raw, column, heap())
@@ -125,7 +125,7 @@ def decoded(raw: Array, column: Column, heap: Callable[[], bytes]) -> pa.Array:
     return pc.add(pc.multiply(numbers, column.scale), column.zero)
 
 
-def _varying(rows: Array, column: Column, heap: bytes) -> pa.Array:
+def _varying(rows: Array, column: FitsColumn, heap: bytes) -> pa.Array:
     dtype = np.dtype(_DTYPES[column.code])
     counts = rows["f0"].astype(np.int64) * (1 + (column.code in "CM"))
     sizes, starts = counts * dtype.itemsize, rows["f1"].astype(np.int64)
@@ -142,7 +142,7 @@ def _varying(rows: Array, column: Column, heap: bytes) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, _physical(values, column))
 
 
-def _text(raw: Array, column: Column) -> pa.Array:
+def _text(raw: Array, column: FitsColumn) -> pa.Array:
     # Arrow ends a string at its first zero byte, as FITS does.
     try:
         text = pc.utf8_rtrim(pa.array(raw, pa.binary()).cast(pa.string()), " ")
@@ -157,7 +157,7 @@ def _unescaped(text: str) -> str:
     return text.encode().decode("unicode_escape")
 
 
-def _physical(raw: Array, column: Column) -> pa.Array:
+def _physical(raw: Array, column: FitsColumn) -> pa.Array:
     if column.code == "L":
         # In rows of varying length, astropy once wrote 1 and 0 for T and F.
         return pa.array(raw == 1) if (raw == 1).any() else pa.array(raw == ord("T"), mask=raw == 0)

@@ -22,7 +22,7 @@ _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _MASK = re.compile(r"\.mask(?=(\[\d+\])*$)")
 
 
-class _Column(NamedTuple):
+class _FlatColumn(NamedTuple):
     """A flat column, and how it is made from the stored ones at the positions `sources`."""
 
     field: pa.Field
@@ -56,7 +56,7 @@ def flattened(stored: Stored) -> Stored:
         leaves = []
         for at, column in enumerate(stored.fields):
             for leaf, steps in _leaves(column, _widths_in(stored, at)):
-                leaves.append(_Column(leaf, (at,), partial(_picked, steps)))
+                leaves.append(_FlatColumn(leaf, (at,), partial(_picked, steps)))
                 check_count(len(leaves))
         stored = _derived(stored, leaves)
     masks = {
@@ -68,14 +68,14 @@ def flattened(stored: Stored) -> Stored:
     if not hidden:
         return stored
     columns = [
-        _Column(column, (at, masks[column.name]) if column.name in masks else (at,), _masked)
+        _FlatColumn(column, (at, masks[column.name]) if column.name in masks else (at,), _masked)
         for at, column in enumerate(stored.fields)
         if at not in hidden
     ]
     return _derived(stored, columns)
 
 
-def _derived(stored: Stored, columns: list[_Column]) -> Stored:
+def _derived(stored: Stored, columns: list[_FlatColumn]) -> Stored:
     cells = Counter(at for column in columns for at in column.sources)
 
     def blocks(request: Request) -> Blocks:

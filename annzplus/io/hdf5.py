@@ -20,7 +20,7 @@ from annzplus.io.tables import converted, parts
 _ASTROPY = ".__table_column_meta__"
 
 
-class _Column(NamedTuple):
+class _DatasetColumn(NamedTuple):
     field: pa.Field
     dataset: str
     part: int  # of the dataset's fields and elements
@@ -31,7 +31,7 @@ def open_table(path: Path, options: Options) -> Stored:
     if path.stat().st_size < 96:  # the superblock, in which HDF5 states the file's size
         raise UserError("it is truncated. Copy or download it again.")
     with h5py.File(path, "r", locking=False) as file:
-        tables: dict[str, list[_Column]] = {}
+        tables: dict[str, list[_DatasetColumn]] = {}
         named = file.get(options.hdu) if isinstance(options.hdu, str) else None
         # A table may have several names. It is listed once, under `hdu` if that is one of them.
         seen: set[Any] = set()
@@ -55,11 +55,11 @@ def open_table(path: Path, options: Options) -> Stored:
     return with_header(stored, header)
 
 
-def _columns(item: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, _Column]]:
+def _columns(item: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, _DatasetColumn]]:
     """The columns at and below an item, each with the name of its table. Links are followed."""
     group, _, leaf = name.rpartition("/")
     if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
-        yield group, _Column(field(leaf), name, 0, None)
+        yield group, _DatasetColumn(field(leaf), name, 0, None)
         return
     if "pandas_type" in item.attrs:
         raise UserError("it is in pandas's own layout, which holds pickles. Save it as Parquet.")
@@ -81,7 +81,7 @@ def _columns(item: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, _Colum
             varying = h5py.check_vlen_dtype(values.dtype)
             listed = isinstance(varying, np.dtype)
             kind = pa.list_(pa.from_numpy_dtype(varying)) if listed else part.type
-            column = _Column(field(part.name, kind, *notes), name, at, len(item))
+            column = _DatasetColumn(field(part.name, kind, *notes), name, at, len(item))
             yield name if is_table else group, column
 
 
@@ -99,14 +99,14 @@ def _values(rows: Any) -> list[Any]:
     return [rows] if plain else [values for _, values in _parts("", rows)]
 
 
-def _elsewhere(column: _Column) -> UserError:
+def _elsewhere(column: _DatasetColumn) -> UserError:
     return UserError(
         f"its dataset {column.dataset!r} lies in another file, or is a broken link. "
         "Give the file that holds the rows."
     )
 
 
-def _blocks(path: Path, columns: list[_Column], rows: int, request: Request) -> Blocks:
+def _blocks(path: Path, columns: list[_DatasetColumn], rows: int, request: Request) -> Blocks:
     wanted = [columns[position] for position in request.positions]
     for column in wanted:
         if column.rows is None:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from annzplus.config.base import Section
+from annzplus.config.base import ConfigSection
 from annzplus.config.catalogues import Catalogue
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.config.root import Config
@@ -26,7 +26,7 @@ def input_files(settings: Any) -> Iterator[Path]:
         yield from filter(None, map(curve_file, settings.filters.values()))
     if isinstance(settings, Catalogue) and settings.committee:
         yield user_path(settings.committee)
-    inner = vars(settings) if isinstance(settings, Section) else settings
+    inner = vars(settings) if isinstance(settings, ConfigSection) else settings
     inner = list(inner.values()) if isinstance(inner, dict) else inner
     for part in inner if isinstance(inner, list) else ():
         yield from input_files(part)

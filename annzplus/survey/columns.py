@@ -6,7 +6,7 @@ from typing import Any
 
 from annzplus.catalogue import cuts
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.required_columns import Column, named, of_photometry, require
+from annzplus.catalogue.required_columns import RequiredColumn, named, of_photometry, require
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.model.descriptions import DESCRIPTIONS
 from annzplus.model.tables import kept_columns, label_columns
@@ -56,7 +56,7 @@ def find_columns(
         binning[catalogue.bins.column] = "bins.column"
     needed = of_photometry(photometry) + named("id", catalogue.id)
     needed += named("redshift", catalogue.redshift) + named("keep", *catalogue.keep)
-    require(needed + [Column(key, name) for name, key in binning.items()], names, where)
+    require(needed + [RequiredColumn(key, name) for name, key in binning.items()], names, where)
     id, redshift = label_columns(names, photometry, *inherited)
     id, redshift = catalogue.id or id, catalogue.redshift or redshift
     keep = kept_columns(catalogue.keep, id, redshift)
