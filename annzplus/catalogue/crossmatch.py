@@ -114,14 +114,6 @@ def resolve(
     return Match(rows, ambiguous)
 
 
-def by_id(ours: Any, theirs: Any) -> Match:
-    """Match two Arrow columns of IDs. An ID that the other has twice is ambiguous."""
-    pairs, rows = IdIndex(theirs).pairs(ours), np.full(len(ours), -1)
-    rows[pairs.ours] = pairs.theirs
-    ambiguous = np.bincount(pairs.ours, minlength=len(ours)) > 1
-    return Match(np.where(ambiguous, -1, rows), ambiguous)
-
-
 def key_columns(join: Join, position: Iterable[str] | None) -> list[str]:
     """What a catalogue is matched by. By default its position has the sample's names."""
     return [join.id] if join.id else list(join.position or position or ())

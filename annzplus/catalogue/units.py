@@ -19,8 +19,10 @@ _USUAL = {
     **dict.fromkeys(("nanomaggy", "nanomaggies", "nanomaggie", "nmgy", "nmaggy"), _NANOMAGGY),
     **dict.fromkeys(("maggy", "maggies", "mgy"), 1e9 * _NANOMAGGY),
 }
+# In ångströms per second.
+SPEED_OF_LIGHT = 2.99792458e18
 # One erg/s/cm²/Å at a wavelength of 1 Å, in microjanskys.
-_PER_ANGSTROM = 1e29 / 2.99792458e18
+_PER_ANGSTROM = 1e29 / SPEED_OF_LIGHT
 
 
 class Size(NamedTuple):

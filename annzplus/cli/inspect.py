@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 
+from annzplus.cli.options import add_file_options
 from annzplus.config.base import explained
 from annzplus.config.samples import Files
 from annzplus.inspect import advice, catalogues
@@ -16,18 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="files, Parquet folders or globs: photometry, lists of spectra and surveys",
     )
-    parser.add_argument("--format", help="the files' format, if their content does not tell")
-    parser.add_argument("--hdu", help="which table of a FITS, VOTable or HDF5 file: number or name")
+    add_file_options(parser)
     parser.add_argument(
         "--columns", metavar="A,B,...", help="the names of a text file's columns, if it has none"
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    hdu, names = arguments.hdu, arguments.columns
+    names = arguments.columns
     keys = {
         "format": arguments.format,
-        "hdu": int(hdu) if hdu and hdu.isdecimal() else hdu,
+        "hdu": arguments.hdu,
         "columns": [name.strip() for name in names.split(",")] if names else None,
     }
     with explained("inspect"):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from annzplus.catalogue.photometry_check import check_files
+from annzplus.cli.options import add_file_options
 from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
 from annzplus.config.catalogues import Catalogue, Densities
@@ -49,8 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--zmax", type=float, help="the last (default: 3, or more for a committee of higher ones)")
     add("--points", type=int, help="how many (default: 301, or as many as keep the step at 0.01)")
     add("--compact", action="store_true", help="write the densities' parameters, and no grid")
-    add("--format", help="the format of IN, if its content does not tell")
-    add("--hdu", help="which table of a FITS, VOTable or HDF5 file, by number or name")
+    add_file_options(parser)
     add("--no-check", action="store_true", help="go on though IN plainly differs from the sample")
     add("--overwrite", action="store_true", help="replace a file that is no earlier prediction")
     add("-q", "--quiet", action="store_true", help="show no progress bar and no closing line")
@@ -76,8 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
     known = [*committee.photometry.columns(), *filter(None, inherited)]
     mapping = _mapping(arguments.map, known, committee.photometry.errors)
     id, redshift = (mapping.get(name or "") for name in inherited)
-    hdu = int(arguments.hdu) if str(arguments.hdu).isdecimal() else arguments.hdu
-    options: dict[str, Any] = {"format": arguments.format, "hdu": hdu}
+    options: dict[str, Any] = {"format": arguments.format, "hdu": arguments.hdu}
     keys = {"id": arguments.id or id, "redshift": redshift, "keep": arguments.keep}
     with explained("the options"):
         catalogue = Catalogue(path=[str(source)], pdf=_densities(arguments), **keys)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from annzplus import __version__
 from annzplus.arrays import flatten, grouped, load_arrays, save_arrays
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
+from annzplus.files import protect_contents
 from annzplus.model.migration import MIGRATIONS
 
 if TYPE_CHECKING:
@@ -25,20 +27,18 @@ MAX_BYTES = 2**30
 
 
 def write(path: str | Path, committee: Committee) -> None:
-    if Path(path).is_file() and not _is_committee(path):
-        raise UserError(f"{path} is not a committee file, and would be lost. Choose another name.")
+    protect_contents(path, _not_a_committee, "Choose another name.")
     metadata = {f.name: getattr(committee, f.name) for f in fields(committee) if f.name != "arrays"}
     metadata["photometry"] = committee.photometry.to_dict()
     header = {"format_version": FORMAT_VERSION, "metadata": json.dumps(metadata)}
     save_arrays(path, header | flatten(committee.arrays))
 
 
-def _is_committee(path: str | Path) -> bool:
-    """Whether a file is a committee's, or is empty, as a temporary file is."""
-    if not zipfile.is_zipfile(path):
-        return not Path(path).stat().st_size
-    with zipfile.ZipFile(path) as archive:
-        return "format_version.npy" in archive.namelist()
+def _not_a_committee(path: Path) -> str | None:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if "format_version.npy" in archive.namelist():
+            return None
+    return "holds something that is not a committee file"
 
 
 def read(path: str | Path, kind: type[Committee]) -> Committee:

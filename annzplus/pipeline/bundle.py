@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 # The checkout comes first, because an editable install leaves a stale copy in site-packages.
-_CHECKOUT = (_PACKAGE.parent / "workflow" / "rules" / "common.smk").is_file()
+_CHECKOUT = (PACKAGE.parent / "workflow" / "rules" / "common.smk").is_file()
 
-ROOT = _PACKAGE.parent if _CHECKOUT else _PACKAGE / "bundle"
+ROOT = PACKAGE.parent if _CHECKOUT else PACKAGE / "bundle"
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "workflow" / "profiles"
 QUICK_START = ROOT / "config" / "config.yaml"

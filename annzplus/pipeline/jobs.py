@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from annzplus import __version__
 from annzplus.files import checksum
+from annzplus.pipeline.bundle import PACKAGE
 
 # In the rule itself, the interpreter's path would rerun every job when the environment moves.
 os.environ["ANNZPLUS_PYTHON"] = sys.executable
@@ -22,7 +23,6 @@ STEP = '"$ANNZPLUS_PYTHON" -P -m annzplus.steps {params.step} {log:q} {params.se
 # On a cluster's node, two Snakemake processes of about 130 MB each share the step's allocation.
 SNAKEMAKE_MB = 300
 MOST_HASHED_BYTES = 200_000_000
-PACKAGE = Path(__file__).parents[1]
 # No job runs these, and only the report's job runs `report`.
 _NOT_IN_JOBS = {"api.py", "cli", "inspect", "interop", "pipeline"}
 

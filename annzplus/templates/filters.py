@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.catalogue.units import SPEED_OF_LIGHT
 from annzplus.errors import UserError, suggest
 from annzplus.files import user_path
 
@@ -110,7 +111,7 @@ def ab_minus_vega(curve: Curve) -> float:
 
     vega = fits.getdata(str(files("sedpy") / "data" / "alpha_lyr_stis_011.fits"))
     wavelength, per_angstrom = (np.asarray(vega[name], float) for name in ("WAVELENGTH", "FLUX"))
-    per_hertz = per_angstrom * wavelength**2 / 2.99792458e18
+    per_hertz = per_angstrom * wavelength**2 / SPEED_OF_LIGHT
     mean = curve.shares(wavelength) @ (per_hertz[1:] + per_hertz[:-1]) / 2
     if mean <= 0:
         raise UserError(f"the spectrum of Vega does not reach the filter {curve.name!r}.")

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annzplus.catalogue import sky
-from annzplus.catalogue.crossmatch import by_id, resolve
-from annzplus.catalogue.indexes import SkyIndex
+from annzplus.catalogue.crossmatch import resolve
+from annzplus.catalogue.indexes import IdIndex, SkyIndex
 from annzplus.config.samples import Join
 from annzplus.errors import UserError
 
@@ -20,6 +20,11 @@ def match(ours, theirs, radius=1.0, nearest=False):
     join = Join(path="b", radius=radius, ambiguous="nearest" if nearest else "drop")
     other = pa.table({"n": np.arange(theirs.shape[1])})
     return resolve(SkyIndex(theirs, radius).pairs(ours), np.arange(ours.shape[1]), other, join)
+
+
+def by_id(ours, theirs):
+    other, join = pa.table({"n": np.arange(len(theirs))}), Join(path="b", id="id")
+    return resolve(IdIndex(theirs).pairs(ours), np.arange(len(ours)), other, join)
 
 
 def degrees(ra, dec):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
 from annzplus.arrays import Array
 from annzplus.catalogue import cuts
-from annzplus.catalogue.crossmatch import by_id
 from annzplus.evaluation.bootstrap import Interval, improvements, point_intervals
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Warn, panel
 from annzplus.report.figures.samples import metric_against_rows
@@ -88,7 +88,8 @@ def _unchanged(sample: SampleResults, copy: SampleResults, model: str) -> Array:
     if sample.same_galaxies(copy):
         return z_phot
     # Rows that lack a further output have left the copy.
-    rows = by_id(*(one.table(one.scored)["id"] for one in (copy, sample))).rows
+    ours, theirs = (one.table(one.scored)["id"] for one in (copy, sample))
+    rows = pc.index_in(ours, theirs, skip_nulls=True).fill_null(-1).to_numpy()
     return np.where(rows >= 0, z_phot[rows], np.nan)
 
 
