@@ -34,11 +34,11 @@ from benchmarks.measure import table
 # A prior this narrow holds its parameters at zero.
 FIXED = 1e-6
 DEFAULT = TemplateSettings()
-# A smaller fit, which takes a fifth of the time.
+# A smaller fit, which takes a third of the time.
 SMALL = TemplateSettings(round_rows=(1000, 600), candidates=24_000, final_candidates=64_000)
 SMALL_ROWS = 3000
 
-FIT_CASES = ("deep2:near", "jades:none", "dc2:few", "sdss:bright")
+FIT_CASES = ("deep2:near", "jades:none", "dc2:few")
 FIT_PIECES = {
     "another seed": {},
     "zero points": {"zero_point_prior": FIXED},
@@ -48,7 +48,7 @@ FIT_PIECES = {
     "fitted errors": {"variance_prior": (FIXED,) * 3},
     "stray light": {"stray_light": FIXED},
     "prior tilt": {"tilt_prior": (FIXED,) * 4},
-    "its trends": {"tilt_prior": (DEFAULT.tilt_prior[0], FIXED, FIXED, FIXED)},
+    "its square and trends": {"tilt_prior": (DEFAULT.tilt_prior[0], FIXED, FIXED, FIXED)},
     "fitted n(z)": {"prior_galaxies": 1e12},
     "heavy tails": {"freedom": 200},
     "more candidates": {"final_candidates": SMALL.candidates},

@@ -50,7 +50,7 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
         summary={},
         templates=None,
     )
-    drawn, labels = fair_weights(found, worth=100)
+    drawn, labels = fair_weights(found, labels=100)
     assert drawn[:400].sum() + labels.sum() == pytest.approx(drawn[400:].sum())
     assert labels.sum() > 10 * drawn[:400].sum()
 

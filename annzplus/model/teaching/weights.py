@@ -21,37 +21,36 @@ def weigh(
     `label_weight` is the weight that each labelled row came with.
     """
     rng = np.random.default_rng(0)
-    trust = 1 / (1 + (fit.summary["missed"] / settings.tolerated_misses) ** 4)
+    reliability = 1 / (1 + (fit.summary["missed"] / settings.tolerated_misses) ** 4)
 
-    def drawn(worth: float, count: int) -> Drawn:
-        taught, labels = fair_weights(fit, worth * trust)
+    def counting_as(labels: float, rows: int) -> Drawn:
+        of_draws, of_fitted = fair_weights(fit, labels * reliability)
         weight = np.full(len(fitted), np.nan)
-        weight[fitted] = labels[: fitted.sum()]
-        typical = np.nanmedian(weight) if np.isfinite(weight).any() else len(fit.rows) / worth
+        weight[fitted] = of_fitted[: fitted.sum()]
+        # Labels that the templates were not fitted to get the typical weight.
+        typical = np.nanmedian(weight) if np.isfinite(weight).any() else len(fit.rows) / labels
         weight = np.nan_to_num(weight, nan=typical).clip(0, settings.heaviest_label * typical)
         weight *= label_weight / max(label_weight.sum(), 1e-300) * len(fitted)
-        return _drawn(fit, taught, count, rng, weight / (weight.sum() + taught.sum()))
+        return _drawn(fit, of_draws, rows, rng, weight / (weight.sum() + of_draws.sum()))
 
-    breadth = np.clip(
-        (np.log1p(fit.redshifts).std() / settings.usual_spread) ** 2, *settings.spread_factors
+    variance = np.log1p(fit.redshifts).var() / settings.usual_spread**2
+    labels = settings.training_labels * np.clip(variance, *settings.spread_factors)
+    labels /= 1 + fitted.sum() / settings.many_labels
+    return (
+        counting_as(labels, settings.training_rows),
+        counting_as(settings.calibration_labels, settings.calibration_rows),
+        _drawn(fit, fit.chance, settings.marked_rows, rng, np.empty(0)),
     )
-    training = drawn(
-        settings.training_labels * breadth / (1 + fitted.sum() / settings.many_labels),
-        settings.training_rows,
-    )
-    checking = drawn(settings.calibration_labels, settings.calibration_rows)
-    marked = _drawn(fit, fit.chance, settings.marked_rows, rng, np.empty(0))
-    return training, checking, marked
 
 
-def fair_weights(fit: TemplateFit, worth: float) -> tuple[Array, Array]:
+def fair_weights(fit: TemplateFit, labels: float) -> tuple[Array, Array]:
     """Weights for the (galaxies, draws) of the templates and for the labels, in one fair sample.
 
     Each row is weighted by its importance over the summed importance of all the rows that are
     expected at its redshift and photometry: the balance heuristic of Veach & Guibas (1995). A label
-    is so important that `worth` of them match all the drawn rows.
+    has the importance at which all the drawn rows together count as that many `labels`.
     """
-    importance, (unlabelled, simulated) = len(fit.rows) / worth, fit.density
+    importance, (unlabelled, simulated) = len(fit.rows) / labels, fit.density
 
     def expected(share: Array) -> Array:
         return np.asarray(importance * share + unlabelled * (1 - share) + simulated + 1e-9)
