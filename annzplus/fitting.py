@@ -12,10 +12,10 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from annzplus.arrays import Arrays
-from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_table
 from annzplus.catalogue.sample import from_table, left_out
+from annzplus.catalogue.subsample import Unlabelled, subsample
 from annzplus.config.base import explained
 from annzplus.config.models import MODEL, MODEL_KEYS
 from annzplus.config.recipes import DEFAULT_RECIPE, RECIPES, Recipe
@@ -93,14 +93,12 @@ def fit(
     sample, model = configure(
         bands=bands or {}, redshift=redshift, recipe=recipe, split=split, **settings
     )
-    if sample.filters and not model.templates:
-        warnings.warn(f"the recipe {recipe!r} learns nothing from `filters`.", stacklevel=2)
     splits, summary = from_table(table, sample)
     if sentence := left_out(summary):
         warnings.warn(sentence, stacklevel=2)
     labelled = labelled_of(splits, sample)
-    unlabelled, total = unlabelled_of(splits, summary, sample)
-    return train_committee(labelled, sample, model, target, cores, unlabelled, total)
+    unlabelled = unlabelled_of(splits, summary, sample)
+    return train_committee(labelled, sample, model, target, cores, unlabelled)
 
 
 def train_committee(
@@ -109,28 +107,26 @@ def train_committee(
     model: Recipe,
     target: Any = None,
     cores: int | None = None,
-    unlabelled: Measurements | None = None,
-    total: int | None = None,
+    unlabelled: Unlabelled | None = None,
 ) -> Committee:
-    """The workflow's stages from `label` to `combine`. `unlabelled` stands for `total` rows."""
+    """The workflow's stages from `label` to `combine`."""
     if cores is None:
         cores = parallel.available_cores()
     elif not isinstance(cores, Integral) or cores < 1:
         raise UserError(f"fit: `cores` is {cores!r}. Give a whole number from 1, or None for all.")
+    unlabelled = unlabelled or Unlabelled(labelled.measurements.take(slice(0)), 0)
     with one_thread():
-        described = training.describe_sample(labelled, unlabelled)
+        described = training.describe_sample(labelled, unlabelled.rows)
     if target is not None:
-        unlabelled = target = _measure_target(target, sample, described["typical"])
-        total = int(target.usable.sum())
+        unlabelled = _measure_target(target, sample, described.typical)
     with one_thread(), _progress(model) as step:
-        teaching = None
-        if sample.filters and model.templates:
-            teaching = teach(labelled, unlabelled, sample, total)
-        shared = training.prepare(labelled, model, target, teaching)
+        taught = teach(labelled, unlabelled, sample) if sample.filters else None
+        survey = None if target is None else unlabelled.rows
+        prepared = training.prepare(labelled, model, survey, taught)
         step()
-        members = parallel.train_members(labelled, shared, model, cores, step)
+        members = parallel.train_members(prepared, model, cores, step)
         committee, _ = training.combine(
-            labelled, shared, members, described, sample=sample, settings=model, checksums={}
+            labelled, prepared, members, described, sample=sample, settings=model, checksums={}
         )
     for sentence in [*(committee.templates or {}).get("warnings", []), *doubts(committee.notes)]:
         warnings.warn(sentence, stacklevel=3)
@@ -147,16 +143,20 @@ def configure(split: str | dict[str, Any] | None = None, **keys: Any) -> tuple[S
     own = {key: keys.pop(key) for key in SAMPLE_KEYS & keys.keys()}
     with explained("fit"):
         sample = Sample.model_validate({"path": "(a table in memory)", "split": split} | own)
-        return sample, MODEL.validate_python(keys)
+        model = MODEL.validate_python(keys)
+    if unused := sample.unused_by([model]):
+        raise UserError(f"fit: {unused}.")
+    return sample, model
 
 
-def _measure_target(target: Any, sample: Sample, typical: Arrays) -> Measurements:
+def _measure_target(target: Any, sample: Sample, typical: Arrays) -> Unlabelled:
     photometry = Photometry.from_config(sample).trained_in(typical["units"].tolist())
     with about("the target"):
         rows = to_arrow(target, photometry.columns())
     if sample.check:
         check_table(typical, photometry, rows, "the target")
-    return photometry.measure(rows)
+    found = photometry.measure(rows)
+    return Unlabelled(subsample([found], "the target"), int(found.usable.sum()))
 
 
 class _Bar(tqdm):  # type: ignore[type-arg]

@@ -24,7 +24,15 @@ from annzplus.model import member
 from annzplus.model.adaptation import adaptation
 from annzplus.model.coverage.novelty import fit_coverage, widening
 from annzplus.model.dataset import Dataset
-from annzplus.model.mixture import augment, calibration, descent, out_of_fold, recipe, scaling
+from annzplus.model.mixture import (
+    augment,
+    calibration,
+    descent,
+    out_of_fold,
+    recipe,
+    scaling,
+    sources,
+)
 from annzplus.model.mixture.schedule import choose
 from annzplus.model.recipes import Member
 from annzplus.nn import soap
@@ -58,7 +66,7 @@ PIECES = {
     "narrowing": [(out_of_fold, "PRIOR_ROWS", 1e12)],
 }
 ADAPTATION = {
-    "all of it": [(recipe, "fit_adaptation", lambda *_: None)],
+    "all of it": [(sources, "fit_adaptation", lambda *_: None)],
     "dimming": [(adaptation, "DIMMING_GAIN", 0)],
     "the target's noise": [(adaptation, "NOISIER", 1e9)],
     "weights": [(adaptation, "tempered", np.ones_like)],
@@ -79,11 +87,11 @@ def rows_of(name, repeat):
 
 def trained(labelled, repeat, target=None):
     settings = MixtureRecipe()
-    shared = recipe.prepare(labelled, settings, target)
+    training = recipe.prepare(labelled, target, None)
     places = [Member(10 * repeat + place, place, 6) for place in range(MEMBERS)]
-    members = [member.train(labelled, shared, settings, one) for one in places]
+    members = [member.train(training, settings, one) for one in places]
     with patch.object(recipe, "distil", lambda *_: (np.empty(0), [])):
-        return recipe.estimator(recipe.combine(labelled, shared, settings, members))
+        return recipe.estimator(recipe.combine(training, settings, members))
 
 
 def scores(estimator, rows, factor=None):

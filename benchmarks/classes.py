@@ -66,9 +66,9 @@ def main(argv=None):
     share = np.mean(truth == STAR) / MORE_STARS
     stars = np.flatnonzero(is_star)[: round(share / (1 - share) * np.sum(~is_star))]
     few = labelled[~is_star | np.isin(np.arange(len(labelled)), stars)]
-    shares = accuracy.fit(few, classify="class", target=test).arrays["shares"]
+    shares = accuracy.fit(few, classify="class", target=test).class_shares
     at = committee.classes.index(STAR)
-    row = [shares["trained"][at], shares["target"][at], np.mean(truth == STAR)]
+    row = [shares.trained[at], shares.target[at], np.mean(truth == STAR)]
     table("The share of stars", ["in training", "estimated for the target", "true"], [row])
 
     survey = pd.concat([test] * (400_000 // len(test)))

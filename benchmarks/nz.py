@@ -125,8 +125,8 @@ def coverage(draws: int, folder: Path) -> Iterator[list[Any]]:
 
 
 def without_patches(committee: annzplus.Committee) -> annzplus.Committee:
-    spectra = {k: v for k, v in committee.arrays["spectra"].items() if k != "patch"}
-    return replace(committee, arrays=committee.arrays | {"spectra": spectra})
+    held = committee.held_out_redshifts
+    return replace(committee, held_out_redshifts=replace(held, patch=np.full_like(held.patch, -1)))
 
 
 def clustering(draws: int, folder: Path) -> Iterator[list[Any]]:

@@ -34,8 +34,8 @@ def in_python(names, count):
         for name in names:
             labelled, test, grid = accuracy.load(name)
             committee, survey = accuracy.fit(labelled), accuracy.repeated(test, count)
-            state = committee.arrays["state"] | {"student": np.empty(0)}
-            members = replace(committee, arrays=committee.arrays | {"state": state})
+            state = committee.state | {"student": np.empty(0)}
+            members = replace(committee, state=state)
             gpz = peers.gpz(*without_gaps(labelled), labelled["redshift"].to_numpy())
             calls = [partial(one.predict, survey) for one in (committee, members)]
             seconds = list(map(fastest, [*calls, partial(in_chunks, gpz, *without_gaps(survey))]))

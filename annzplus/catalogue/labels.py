@@ -49,10 +49,9 @@ def class_names(known: pa.Array, column: str) -> tuple[Any, ...]:
             f"the column {column!r} (classify) has {len(names):,} different values, and the limit "
             f"is {MOST_CLASSES} classes. To learn a number, list it under `outputs`."
         )
-    if len(names) < 2:
-        found = f"only the class {names[0]!r}" if names else "no class"
+    if not names:
         raise UserError(
-            f"the column {column!r} (classify) has {found} in the train and valid rows. "
+            f"the column {column!r} (classify) has no class in the train and valid rows. "
             "Check the column and the cuts, or remove `classify`."
         )
     return names

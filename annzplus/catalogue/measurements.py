@@ -1,6 +1,5 @@
 """Photometry as the models see it, with every placeholder turned into a state."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -52,12 +51,3 @@ class Measurements:
             for array in (self.value, self.error, self.state, self.inputs)
         )
         return replace(self, value=value, error=error, state=state, inputs=inputs)
-
-    def to_arrays(self) -> dict[str, Array]:
-        return {name: np.asarray(array) for name, array in vars(self).items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Measurements":
-        kind: Kind = "flux" if str(arrays["kind"]) == "flux" else "magnitude"
-        units = tuple(map(str, arrays.get("units", ())))
-        return cls(kind, arrays["value"], arrays["error"], arrays["state"], arrays["inputs"], units)

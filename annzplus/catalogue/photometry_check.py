@@ -51,7 +51,7 @@ def check_table(
     sample: Arrays | None, photometry: Photometry, table: pa.Table, where: str = "the table"
 ) -> None:
     """Raise `UserError` if a table plainly differs from the described `sample`, if there is one."""
-    if sample is None:
+    if not sample:
         return
     table = some_rows(table)
     found = list(wrong_columns(photometry, table))
@@ -73,7 +73,7 @@ def check_files(
     spread = list(files)[:: max(-(-len(files) // USUAL_FILES), 1)]
     heads = {path: _head(photometry, path, files[path]) for path in spread}
     tables = [table for table in heads.values() if table is not None and table.num_rows]
-    if sample is None and tables:
+    if not sample and tables:
         photometry = photometry.trained_in(photometry.measure(tables[0]).units)
     usual = _usual([describe(photometry.measure(t)) for t in tables]) if len(tables) > 1 else None
     # A file that only differs from the others may be the good one, so the sample speaks first.

@@ -15,8 +15,8 @@ from annzplus.io.reading import column_names
 
 JOINED = "join."
 # The split files' own columns.
-SIMULATED, GROUP, TWIN = "simulated_row", "twin_group", "twin"
-RESERVED = ("id", SIMULATED, GROUP, TWIN)
+SIMULATED, GROUP, TWIN, FIELD = "simulated_row", "twin_group", "twin", "split_group"
+RESERVED = ("id", SIMULATED, GROUP, TWIN, FIELD)
 
 
 class RequiredColumn(NamedTuple):

@@ -24,7 +24,15 @@ from annzplus.catalogue.ingest import with_ids
 from annzplus.catalogue.matching import NO_MATCHES
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_summary import PhotometrySummary
-from annzplus.catalogue.required_columns import GROUP, RESERVED, SIMULATED, TWIN, describe, names_in
+from annzplus.catalogue.required_columns import (
+    FIELD,
+    GROUP,
+    RESERVED,
+    SIMULATED,
+    TWIN,
+    describe,
+    names_in,
+)
 from annzplus.catalogue.rows import Reader, Rows
 from annzplus.catalogue.sides import NOWHERE, TEST, UNLABELLED
 from annzplus.config.samples import Sample, Simulated
@@ -92,10 +100,12 @@ def _parts(
         rows = slice(first, first := first + block.num_rows)
         places = np.flatnonzero(labelled.kept[rows])
         assigned = slice(done, done := done + len(places))
-        group, twin = np.zeros(block.num_rows, np.int64), np.zeros(block.num_rows, bool)
-        group[places], twin[places] = found.group[assigned], found.twin[assigned]
         block = block.select([ID, *columns]).rename_columns(["id", *columns])
-        block = block.append_column(GROUP, [group]).append_column(TWIN, [twin])
+        for name, values in ((GROUP, found.group), (TWIN, found.twin), (FIELD, found.field)):
+            if values is not None:
+                marks = np.zeros(block.num_rows, np.int64 if name == GROUP else values.dtype)
+                marks[places] = values[assigned]
+                block = block.append_column(name, [marks])
         block = _spelt_alike(sample, block) if sample.simulated else block
         chosen = [np.flatnonzero(side[rows] == one) for one in range(len(sides.NAMES))]
         block = block.take(np.concatenate(chosen))
@@ -165,7 +175,7 @@ def _simulated(sample: Sample, source: Simulated, train: pa.Table) -> tuple[pa.T
     table = _spelt_alike(sample, table.filter(kept).select(names_in(columns)))
     table = _marked(sample, photometry.converted(table, photometry.units_of(train)), True)
     count = table.num_rows
-    filled = {sample.weight: np.ones(count), TWIN: np.zeros(count, bool)}
+    filled = {sample.weight: np.ones(count), TWIN: np.zeros(count, bool), FIELD: np.full(count, -1)}
     filled[GROUP] = ids.keys(pa.nulls(count)).view(np.int64)
     filled |= dict(zip(table.column_names, table.columns, strict=True))
     arrays = [filled.get(field.name, pa.nulls(count)) for field in train.schema]

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array
-from annzplus.catalogue import cuts, labels, placeholders, sides
+from annzplus.catalogue import cuts, labels, sides
 from annzplus.config.samples import Z_SOURCE, Z_WEIGHT, Sample
 from annzplus.errors import UserError
-from annzplus.io.tables import measured, numbers
+from annzplus.io.tables import numbers
 
 MIN_ROWS = 10
 
@@ -76,11 +76,7 @@ def label_checks(sample: Sample) -> list[Condition]:
         passing = ~(labels.redshifts(table, z) < 0)
         return passing | labels.has_class(table, classify) if classify else passing
 
-    def present(name: str, table: pa.Table) -> Array:
-        return ~placeholders.is_filler(measured(table, name))
-
-    found = [has_label(z, classify), _check("negative redshift", not_negative, z, classify)]
-    return found + [_check(f"missing output {n}", partial(present, n), n) for n in sample.outputs]
+    return [has_label(z, classify), _check("negative redshift", not_negative, z, classify)]
 
 
 def is_unlabelled(sample: Sample) -> Condition:

@@ -26,12 +26,14 @@ LISTED_GROUPS = 200
 class Assignment:
     """For each labelled row: its side or NOWHERE, its galaxy's key, and whether it is a twin.
 
+    `field` numbers the groups or patches that go to one side as a whole, if there are any.
     A twin's galaxy is also on an earlier side, so its score would flatter a model.
     """
 
     side: Array
     group: Array
     twin: Array
+    field: Array | None
     removed: list[Removal]
     summary: dict[str, Any]
 
@@ -43,13 +45,13 @@ def assign(sample: Sample, rows: Rows) -> Assignment:
     if sample.position:
         position = rows.map(sample.position, partial(sky.degrees, columns=sample.position))
         links = np.concatenate([links, twins.by_position(position)], axis=1)
-    group, listed = twins.groups(keys, links), None
+    group, field, listed = twins.groups(keys, links), None, None
     if split.column:
         side = _by_column(rows, split.column, keys, links)
     elif len(keys) and split.groups:
-        side, listed = _by_field(rows.table([split.groups]).column(0), split)
+        side, field, listed = _by_field(rows.table([split.groups]).column(0), split)
     elif len(keys) and split.patches:
-        side, listed = _by_field(
+        side, field, listed = _by_field(
             pa.array(_together(sky.patches(position, split.patches), group)), split
         )
     else:
@@ -59,6 +61,7 @@ def assign(sample: Sample, rows: Rows) -> Assignment:
         train = side == TRAIN
         side[train] = sides.by_ratio(group[train], TRAIN_TO_VALID, split.seed)
         moved = int(np.count_nonzero(side == VALID))
+    field = None if field is None else _together(field, group)
     repeated = ids.repeated(group)
     twin = np.zeros(len(keys), bool)
     twin[repeated] = side[repeated] > _together(side[repeated], group[repeated])
@@ -71,7 +74,7 @@ def assign(sample: Sample, rows: Rows) -> Assignment:
     for marked in (VALID, TEST):
         counts[f"{sides.NAMES[marked]}_rows"] = int(np.count_nonzero(side[twin] == marked))
     summary = {"twins": counts, "groups": listed, "valid_from_train": moved}
-    return Assignment(side, group, twin, removed, summary)
+    return Assignment(side, group, twin, field, removed, summary)
 
 
 def _keys(rows: Rows) -> Array:
@@ -116,8 +119,8 @@ def _by_column(rows: Rows, name: str, keys: Array, links: Array) -> Array:
     return side
 
 
-def _by_field(column: Any, split: Split) -> tuple[Array, dict[str, list[str]]]:
-    """The sides of whole groups, and which groups each side got. Empty cells are one group."""
+def _by_field(column: Any, split: Split) -> tuple[Array, Array, dict[str, list[str]]]:
+    """Each row's side and group, and which groups each side got. Empty cells are one group."""
     names = ids.canonical(column).cast(pa.string()).fill_null("").dictionary_encode()
     if len(names.dictionary) < 2:
         key = f"column {split.groups!r} (split.groups)" if split.groups else "`split.patches`"
@@ -129,7 +132,8 @@ def _by_field(column: Any, split: Split) -> tuple[Array, dict[str, list[str]]]:
         sides.NAMES[one]: sorted(names.filter(side == one).unique().to_pylist())[:LISTED_GROUPS]
         for one in (TRAIN, VALID, TEST)
     }
-    return side, listed
+    # Numbered in the order of their keys, which the order of the rows does not change.
+    return side, keys.argsort().argsort().astype(np.int32)[np.asarray(names.indices)], listed
 
 
 def _cut_sides(sample: Sample, rows: Rows, side: Array) -> list[Removal]:

@@ -1,6 +1,7 @@
 """A target's photometry, cut down to a seeded subsample as it streams past."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,13 @@ from annzplus.errors import UserError
 
 MOST_ROWS = 50_000
 FEWEST_ROWS = 20
+
+
+class Unlabelled(NamedTuple):
+    """Photometry with no labels: a subsample that stands for `total` rows."""
+
+    rows: Measurements
+    total: int
 
 
 def joined(parts: list[Measurements]) -> Measurements:

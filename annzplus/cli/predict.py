@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> None:
             "without an error column with --map TRAINED=."
         ) from None
     if not arguments.no_check:
-        sample = committee.arrays.get("typical")
+        sample = committee.typical
         check_files(sample, photometry, [(source, options)], "add --no-check")
     predictor = Predictor(committee, catalogue)
     with progress_bar(

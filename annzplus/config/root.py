@@ -84,6 +84,9 @@ class Config(StudySettings):
         for sample in self.samples:
             if not self.models_of(sample):
                 raise ValueError(f"samples.{sample} has no effect: no model lists it in `samples`")
+            with_models = [self.trained[name] for name in self.models_of(sample)]
+            if unused := self.samples[sample].unused_by(with_models):
+                raise ValueError(f"samples.{sample}: {unused}")
         link(self.catalogues, self.pairs(), {m.target for m in self.trained.values()})
         self.extend(self.samples, list(self.trained))
         return self

@@ -1,11 +1,13 @@
 """Samples: catalogues to learn from, and how to read, match, cut and split them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from annzplus.config.base import ConfigSection, Name
 from annzplus.config.photometry import PhotometryConfig, Strings
+from annzplus.config.recipes import Recipe
 
 Share = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -150,8 +152,12 @@ class Sample(PhotometryConfig, Source):
     """Redshift surveys that give the column `z_spec`, by name. Earlier entries win."""
     classify: str | None = None
     """A column of classes to learn, as text or integers."""
+    galaxy_classes: Strings | None = None
+    """The classes that the templates describe. By default, from their names and redshifts."""
+    star_classes: Strings | None = None
+    """The classes that have no redshift. By default, from their names and redshifts."""
     outputs: Strings = []
-    """Columns of further outputs to learn, such as a spectral type."""
+    """Columns of further outputs to learn, such as a spectral type. A row may lack any."""
     weight: str | None = None
     """A column of weights for training."""
     keep: Strings = []
@@ -188,6 +194,13 @@ class Sample(PhotometryConfig, Source):
         # One or two numbers are often equal by chance.
         return [*columns, self.redshift] if self.redshift and len(columns) < 3 else columns
 
+    def unused_by(self, models: Sequence[Recipe]) -> str | None:
+        """Why some key would have no effect on any of the sample's models, if one would not."""
+        if not self.filters or any(model.templates for model in models):
+            return None
+        recipes = " and ".join(dict.fromkeys(repr(model.recipe) for model in models))
+        return f"`filters` has no effect on {recipes}. Train `mixture`, or remove `filters`"
+
     @model_validator(mode="before")
     @classmethod
     def _name_matched_columns(cls, given: Any) -> Any:
@@ -222,6 +235,11 @@ class Sample(PhotometryConfig, Source):
                 "`redshift` is missing. Name the column of known redshifts, or give "
                 "`spectroscopy`, `filters` or `classify`"
             )
+        for key in ("galaxy_classes", "star_classes"):
+            if getattr(self, key) is not None and not self.classify:
+                raise ValueError(f"`{key}` has no effect without `classify`")
+        for name in sorted({*(self.galaxy_classes or ())} & {*(self.star_classes or ())}):
+            raise ValueError(f"{name!r} is in both `galaxy_classes` and `star_classes`")
         if self.redshift is None and self.outputs:
             raise ValueError("`outputs` are learnt beside a redshift, and `redshift` is missing")
         if self.redshift is None and self.classify is None:

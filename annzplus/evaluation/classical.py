@@ -10,7 +10,6 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
-from annzplus.model.classes import learnable, with_densities
 from annzplus.model.dataset import Dataset
 from annzplus.model.magnitudes import fit_scaling
 
@@ -65,7 +64,6 @@ def _halves(colours: Array, train: Array, rows: Array) -> list[tuple[Array, Arra
 
 def fit_classical(method: str, labelled: Dataset, others: Measurements) -> tuple[Array, str]:
     """Estimates for `others`, and a sentence on the fit."""
-    labelled = learnable(labelled, with_densities(labelled))
     labelled = labelled.take(np.isfinite(labelled.redshift))
     train, valid = np.flatnonzero(~labelled.valid), np.flatnonzero(labelled.valid)
     if len(train) < FEWEST_TRAINED or not len(valid):

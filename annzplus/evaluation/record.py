@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten, grouped, load_arrays, save_arrays
+from annzplus.arrays import Array, Arrays, flatten, grouped, load_arrays, load_record, save_arrays
 from annzplus.catalogue.measurements import Measurements
 from annzplus.config.samples import Sample
 from annzplus.evaluation.classes import classified, log_losses
 from annzplus.evaluation.density import BLOCK_ROWS, plausibility, score_densities
 from annzplus.evaluation.point import point_metrics
 from annzplus.io.reading import read
-from annzplus.model.classes import learnable, with_densities
 from annzplus.model.committee import Committee
 from annzplus.model.dataset import TEST, TRAIN, Dataset
 from annzplus.model.density import Mixture
@@ -62,13 +61,13 @@ def scored_rows(labelled: Dataset, test: Dataset) -> tuple[Dataset, Array]:
     """
     source = labelled if test.twin.all() else test
     rows = np.flatnonzero(~source.twin & ~source.simulated)
-    return learnable(source.take(rows), with_densities(labelled)), rows
+    return source.take(rows), rows
 
 
 def read_scored(labelled_file: Path, test_file: Path, sample: Sample) -> tuple[Dataset, Dataset]:
     """A sample's labelled rows, and those that are scored."""
-    labelled = Dataset.load(labelled_file)
-    test = dataset_of(read(test_file), sample, labelled.class_names)
+    labelled = load_record(labelled_file, Dataset)
+    test = dataset_of(read(test_file), sample, labelled.roles)
     return labelled, scored_rows(labelled, test)[0]
 
 
@@ -159,7 +158,7 @@ def evaluate(
     else:
         found, _ = score_rows([out_of_fold], spread(scored.redshift, rows, len(labelled)), examples)
         predicted = Estimates.joined(list(blocks)).columns
-    held_out = _against(out_of_fold, learnable(labelled, with_densities(labelled)).redshift)
+    held_out = _against(out_of_fold, labelled.redshift)
     known, probability = classified(out_of_fold.columns, labelled)
     losses = log_losses(probability, labelled.classes[known])
     training = {

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from annzplus.catalogue import labels
 from annzplus.errors import UserError
 from annzplus.evaluation.metrics import Metrics, metrics
 from annzplus.evaluation.record import in_blocks, score_rows
-from annzplus.io.tables import measured, names_of
-from annzplus.model.classes import learnable
+from annzplus.io.tables import names_of
 from annzplus.model.committee import Committee, opened
 from annzplus.model.dataset import Dataset
+from annzplus.model.splits import known_labels
 from annzplus.model.tables import checked, label_columns
 
 
@@ -85,15 +84,5 @@ def _known(committee: Committee, table: Any, redshift: str | None, check: bool) 
     classify = committee.classify if committee.classify in names else None
     present = [name for name in committee.outputs if name in names]
     arrow = checked(committee, table, filter(None, [*present, classify, redshift]), check)
-    blank = np.full(arrow.num_rows, np.nan)
-    outputs = [measured(arrow, name) if name in present else blank for name in committee.outputs]
-    z_spec = labels.redshifts(arrow, redshift)
-    known = Dataset.of(
-        committee.photometry.measure(arrow),
-        redshift=np.where(z_spec > 0, z_spec, np.nan),
-        outputs=np.reshape(outputs, (len(outputs), len(blank))),
-        class_names=tuple(committee.classes),
-        classes=labels.class_indices(labels.classes(arrow, classify), tuple(committee.classes)),
-    )
-    owners = tuple(map(known.class_names.index, committee.classes_with_redshifts))
-    return learnable(known, owners)
+    known = known_labels(arrow, committee.roles, redshift, classify, committee.outputs)
+    return Dataset.of(committee.photometry.measure(arrow), **known)

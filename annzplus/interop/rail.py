@@ -162,7 +162,7 @@ class AnnzplusEstimator(_RunByCeci, CatEstimator):  # type: ignore[misc]
         self.id_type = np.result_type(*set(types)) if types else None
         if self.config.check and rows:
             photometry, table = self._columns(pa.concat_tables(rows, promote_options="permissive"))
-            check_table(self.model.arrays.get("typical"), photometry, table)
+            check_table(self.model.typical, photometry, table)
 
     def _process_chunk(self, start: int, end: int, data: Any, first: bool) -> None:
         config, (photometry, table) = self.config, self._columns(data)
@@ -229,8 +229,8 @@ def _fit_with_limits(table: Any, keys: dict[str, Any], limits: dict[str, float])
         value[among(value, keys["undetected"])] = limit
         table = table.set_column(position, band, [value])
     committee = fit(table, **keys)
-    for band, limit in limits.items() if committee.arrays["state"] else ():
-        committee.arrays["state"]["limit"][committee.photometry.bands.index(band)] = limit
+    for band, limit in limits.items() if committee.state else ():
+        committee.state["limit"][committee.photometry.bands.index(band)] = limit
     return committee
 
 

@@ -23,6 +23,7 @@ from annzplus.io.tables import names_of, to_arrow
 from annzplus.model import tables
 from annzplus.model.dataset import TRAIN, VALID, Dataset
 from annzplus.model.estimates import Estimates
+from annzplus.model.roles import ClassRoles
 
 FEWEST_ROWS = 4
 # Columns whose medians all lie here are apparent magnitudes, and not a scaler's output.
@@ -191,10 +192,11 @@ class PhotozClassifier(ClassifierMixin, _Photoz):  # type: ignore[misc]
         if len(counts) < 2:
             raise UserError("y holds only one class, and a classifier needs two.")
         self.shares_ = counts / len(y)
-        known = {"classes": codes, "class_names": tuple(range(len(counts)))}
+        known = {"classes": codes, "roles": ClassRoles(tuple(range(len(counts))), (), ())}
         self._train(table, {_CLASS: codes}, known, classify=_CLASS)
         names = self.classes_ if self.classes_.dtype.kind in "iu" else self.classes_.astype(str)
-        self.committee_ = replace(self.committee_, classes=names[self.committee_.classes].tolist())
+        roles = ClassRoles(tuple(names[self.committee_.classes].tolist()), (), ())
+        self.committee_ = replace(self.committee_, roles=roles)
         return self
 
     def predict_proba(self, X: Any) -> Array:

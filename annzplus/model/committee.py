@@ -17,19 +17,20 @@ from annzplus.errors import UserError
 from annzplus.files import user_path
 from annzplus.io.tables import names_of
 from annzplus.model import committee_file, tables
-from annzplus.model.coverage.novelty import LIMIT, WIDEN_FROM, Coverage, widening
+from annzplus.model.class_shares import ClassShares
+from annzplus.model.coverage.novelty import Coverage, widening
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture
-from annzplus.model.estimates import Estimates, Estimator, output_columns
-from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE, TEMPLATES
+from annzplus.model.estimates import Estimates, Estimator
+from annzplus.model.flagging import finished, novelty_of
+from annzplus.model.held_out_redshifts import HeldOutRedshifts
 from annzplus.model.recipes import stages
+from annzplus.model.roles import ClassRoles
+from annzplus.model.teaching.record import TemplateRecord
 from annzplus.nn.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# With templates, fewer labels than this vouch for no galaxy.
-FEWEST_LABELS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,9 +69,17 @@ class Committee:
     diverged: list[int]
     notes: list[str]
     provenance: dict[str, Any]
-    arrays: dict[str, Arrays]
+    # The recipe's weights and calibration. It is empty if every member diverged.
+    state: Arrays
+    coverage: Coverage
+    # Quantiles of the training sample's photometry, which a catalogue is checked against.
+    typical: Arrays = field(default_factory=dict)
+    output_units: tuple[str, ...] = ()
     classify: str | None = None
-    classes: list[str] | list[int] = field(default_factory=list)
+    roles: ClassRoles = field(default_factory=ClassRoles)
+    class_shares: ClassShares | None = None
+    held_out_redshifts: HeldOutRedshifts | None = None
+    template_record: TemplateRecord | None = None
 
     def __repr__(self) -> str:
         bands, inputs = self.photometry.bands, self.photometry.inputs
@@ -95,14 +104,15 @@ class Committee:
         Returns
         -------
         DataFrame
-            A row per row, with a DataFrame's own index: `id`, `z_phot`, `z_err`, `flags` and the
-            other prediction columns. A row with no estimate holds NaN and the flag 2. Its `attrs`
-            hold the columns' descriptions and units, which `annzplus.save` writes.
+            A row per row, with a DataFrame's own index: `id`, `z_phot`, `z_err`, `flags`,
+            `reliable` and the other prediction columns. A row with no estimate holds NaN and the
+            flag 2. Its `attrs` hold the columns' descriptions and units, which `annzplus.save`
+            writes.
 
         Examples
         --------
         >>> estimates = committee.predict(galaxies, keep=["mag_r"])
-        >>> trusted = estimates[estimates["flags"] == 0]
+        >>> trusted = estimates[estimates["reliable"]]
         """
         from annzplus.model import frames  # with pandas, which a shard must not wait for
 
@@ -160,39 +170,32 @@ class Committee:
 
     @cached_property
     def estimator(self) -> Estimator | None:
-        state = self.arrays.get("state")
-        return stages(self.recipe).estimator(state) if state else None
-
-    @cached_property
-    def coverage(self) -> Coverage:
-        return Coverage.from_arrays(self.arrays["coverage"])
-
-    @cached_property
-    def taught_coverage(self) -> Coverage:
-        """That of the galaxies whose redshifts came from templates, if there were any."""
-        return Coverage.from_arrays(self.arrays.get("taught_coverage", self.arrays["coverage"]))
+        return stages(self.recipe).estimator(self.state) if self.state else None
 
     @property
     def templates(self) -> dict[str, Any] | None:
         """What the template fit found, if the sample had `filters`. See docs/templates.md."""
-        found = self.arrays.get("templates")
-        return dict(json.loads(str(found["summary"]))) if found else None
+        return dict(json.loads(self.template_record.summary)) if self.template_record else None
+
+    @property
+    def classes(self) -> list[Any]:
+        """The names of the classes that it tells apart, if any."""
+        return list(self.roles.names)
 
     @property
     def classes_with_redshifts(self) -> list[str | int]:
         """The classes that have a density. Stars have none."""
-        owners = self.arrays.get("state", {}).get("owners", ())
-        return [self.classes[index] for index in owners] if self.classes else []
+        return [name for at, name in enumerate(self.classes) if at in self.roles.with_redshifts]
 
     @property
     def has_redshifts(self) -> bool:
         """Whether it gives redshifts, and is not a plain classifier."""
-        return not self.classes or bool(self.classes_with_redshifts)
+        return bool(self.roles.with_redshifts)
 
     @property
     def redshift_range(self) -> tuple[float, float]:
         """From zero to a redshift that the densities hardly pass."""
-        state = self.arrays.get("state", {})
+        state = self.state
         top = float(state["highest"]) if "highest" in state else np.inf
         top = (
             state["bounds"][: len(state["owners"]), 1].max(initial=0) if "bounds" in state else top
@@ -215,12 +218,12 @@ class Committee:
         """
         index = self._index_of(given)
         with one_thread(), np.errstate(all="ignore"):
-            novelty, unlabelled = self._novelty(measurements)
+            novelty, unlabelled = novelty_of(self, measurements)
             if self.estimator is None:
                 estimates = self._nothing(len(measurements))
             else:
                 estimates = self.estimator.estimate(measurements, widening(novelty), index)
-            return self._finish(measurements, estimates, novelty, unlabelled)
+            return finished(self, measurements.usable, estimates, novelty, unlabelled)
 
     def densities(self, measurements: Measurements, given: str | int | None = None) -> Mixture:
         """The densities of `estimate`, without the cost of its columns."""
@@ -230,7 +233,7 @@ class Committee:
         if self.estimator is None:
             return Mixture.unknown(len(measurements))
         with one_thread(), np.errstate(all="ignore"):
-            factor = widening(self._novelty(measurements)[0])
+            factor = widening(novelty_of(self, measurements)[0])
             return self.estimator.densities(measurements, factor, index).only(measurements.usable)
 
     def held_out(self, labelled: Dataset) -> tuple[Array, Estimates]:
@@ -242,7 +245,7 @@ class Committee:
             else:
                 rows, estimates = self.estimator.held_out(labelled)
             held = labelled.measurements.take(rows)
-            return rows, self._finish(held, estimates, *self._novelty(held))
+            return rows, finished(self, held.usable, estimates, *novelty_of(self, held))
 
     def members(self, measurements: Measurements) -> Array:
         """Each seed's own (seeds, rows) redshifts, with NaN for a member that diverged."""
@@ -254,18 +257,6 @@ class Committee:
         redshifts[:, ~measurements.usable] = np.nan
         return redshifts
 
-    def _novelty(self, measurements: Measurements) -> tuple[Array, Array]:
-        """The novelty among all the training rows, and which rows no labelled galaxy is near."""
-        templates = self.arrays.get("templates")
-        if templates and templates["labels"] < FEWEST_LABELS:
-            return self.taught_coverage.novelty(measurements), np.ones(len(measurements), bool)
-        novelty = self.coverage.novelty(measurements)
-        unlabelled = novelty > LIMIT
-        if templates and (rows := np.flatnonzero(novelty > WIDEN_FROM)).size:
-            taught = self.taught_coverage.novelty(measurements.take(rows))
-            novelty[rows] = np.minimum(novelty[rows], taught)
-        return novelty, unlabelled
-
     def _index_of(self, given: str | int | None) -> int | None:
         if given is None:
             return None
@@ -274,32 +265,6 @@ class Committee:
             listed = f"Those with redshifts are: {', '.join(names)}." if names else "It has none."
             raise UserError(f"the committee has no density for a class {given!r}. {listed}")
         return [str(name) for name in self.classes].index(str(given))
-
-    def _finish(
-        self, measurements: Measurements, estimates: Estimates, novelty: Array, unlabelled: Array
-    ) -> Estimates:
-        """Name the outputs and classes, blank the rows that have no estimate, and add the flags."""
-        names = {f"class_{index}": f"p_{name}" for index, name in enumerate(self.classes)}
-        for index, name in enumerate(self.outputs):
-            names[f"output_{index}"], names[f"output_{index}_err"] = output_columns(name)
-        leading = ["z_phot", "z_err"] if self.has_redshifts else ["class_0"]
-        known = measurements.usable & np.isfinite(sum(estimates.columns[n] for n in leading))
-        columns = {names.get(name, name): array for name, array in estimates.columns.items()}
-        if not known.all():
-            columns = {name: np.where(known, array, np.nan) for name, array in columns.items()}
-        flags = (OUTSIDE * (novelty > LIMIT) + NO_ESTIMATE * ~known).astype(np.int16)
-        if templates := self.arrays.get("templates"):
-            unlabelled = unlabelled | (columns["z_phot"] > templates["highest_label"])
-            flags[unlabelled & (flags == 0)] |= TEMPLATES
-        first = {name: columns[name] for name in leading if name in columns} | {"flags": flags}
-        if self.classes:
-            stated = {name: columns.pop(f"p_{name}") for name in self.classes}
-            likeliest = np.where(known, np.argmax(list(stated.values()), axis=0), -1)
-            columns |= {"class_phot": likeliest} | {f"p_{n}": p for n, p in stated.items()}
-            if self.has_redshifts:
-                with_redshift = sum(stated[name] for name in self.classes_with_redshifts)
-                flags[np.less(with_redshift, 0.5)] |= NO_REDSHIFT
-        return Estimates(first | columns | {"novelty": novelty}, estimates.densities.only(known))
 
     def _nothing(self, rows: int) -> Estimates:
         names = ["z_phot", "z_err"] * self.has_redshifts

@@ -1,6 +1,7 @@
 """The committee file: a NumPy `.npz` archive with no pickle.
 
-It holds `format_version`, `metadata` (JSON) and groups of arrays named `<group>/<array>`.
+It holds `format_version`, `metadata` (JSON) and the committee's other fields, each array named by
+its path.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annzplus import __version__
-from annzplus.arrays import flatten, grouped, load_arrays, save_arrays
+from annzplus.arrays import flatten, grouped, load_arrays, packed, save_arrays, unpacked
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.files import protect_contents
@@ -22,16 +23,28 @@ from annzplus.model.migration import MIGRATIONS
 if TYPE_CHECKING:
     from annzplus.model.committee import Committee
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 2**30
+_METADATA = (
+    "recipe",
+    "id",
+    "redshift",
+    "outputs",
+    "classify",
+    "seeds",
+    "diverged",
+    "notes",
+    "provenance",
+)
 
 
 def write(path: str | Path, committee: Committee) -> None:
     protect_contents(path, _not_a_committee, "Choose another name.")
-    metadata = {f.name: getattr(committee, f.name) for f in fields(committee) if f.name != "arrays"}
-    metadata["photometry"] = committee.photometry.to_dict()
-    header = {"format_version": FORMAT_VERSION, "metadata": json.dumps(metadata)}
-    save_arrays(path, header | flatten(committee.arrays))
+    metadata = {name: getattr(committee, name) for name in _METADATA}
+    metadata |= {"photometry": committee.photometry.to_dict(), "classes": committee.classes}
+    parts = {field.name: getattr(committee, field.name) for field in fields(committee)}
+    arrays = packed({name: part for name, part in parts.items() if name not in metadata})
+    save_arrays(path, {"format_version": FORMAT_VERSION, "metadata": json.dumps(metadata)} | arrays)
 
 
 def _not_a_committee(path: Path) -> str | None:
@@ -65,7 +78,8 @@ def read(path: str | Path, kind: type[Committee]) -> Committee:
         for older in range(version, FORMAT_VERSION):
             MIGRATIONS[older](metadata, groups)
         photometry = Photometry.from_dict(metadata.pop("photometry"))
-        committee = kind(**metadata, photometry=photometry, arrays=groups)
+        known = {name: metadata[name] for name in _METADATA}
+        committee = unpacked(kind, flatten(groups), photometry=photometry, **known)
         committee.try_out()
     except _Refusal as refusal:
         raise UserError(refusal) from None

@@ -1,29 +1,31 @@
 """The rows that a committee learns from: a sample's splits, as arrays."""
 
-from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from annzplus.arrays import Array, load_arrays, save_arrays
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.subsample import joined
+from annzplus.model.roles import ANY_GALAXY, UNKNOWN, ClassRoles
 
 TRAIN, VALID, TEST = range(3)
-_TUPLES = ("class_names", "output_units")
 
 
 @dataclass(frozen=True)
 class Dataset:
     """Objects and what is known of them. The last axis of each array is the rows.
 
-    redshift:  NaN where it is unknown.
+    redshift:  NaN where it is unknown, or where the row's class has none.
     outputs:   (further outputs, rows).
-    weight:    each row's weight in training.
+    weight:    each row's weight in training, and `class_weight` a further one on its class alone.
     split:     TRAIN, VALID or TEST. No stage of training is given a test row.
-    group:     a number that is equal for rows that must stay on one side of every fold.
+    group:     a number that is equal in rows of one galaxy.
+    field:     the number of the row's value of `split.groups` or of its patch, or -1.
+    fold:      from `folds.dealt`. It is 0 until the rows are dealt.
     simulated: which rows come from a simulated catalogue.
-    classes:   each row's index in `class_names`, or -1 where it is unknown.
+    classes:   each row's index in `class_names`, or UNKNOWN or ANY_GALAXY.
     position:  (2, rows) right ascension and declination in degrees, or NaN.
     twin:      which rows' galaxy is also on an earlier side. Scores leave them out.
     row:       each row's place in its table: the test split, or train followed by valid.
@@ -34,15 +36,18 @@ class Dataset:
     redshift: Array
     outputs: Array
     weight: Array
+    class_weight: Array
     split: Array
     group: Array
+    field: Array
+    fold: Array
     simulated: Array
     classes: Array
     position: Array
     twin: Array
     row: Array
-    by: dict[str, Array] = field(default_factory=dict)
-    class_names: tuple[str, ...] | tuple[int, ...] = ()
+    by: dict[str, Array]
+    roles: ClassRoles
     output_units: tuple[str, ...] = ()
 
     @classmethod
@@ -54,18 +59,37 @@ class Dataset:
             redshift=np.full(rows, np.nan),
             outputs=np.empty((0, rows)),
             weight=np.ones(rows),
+            class_weight=np.ones(rows, np.float32),
             split=np.full(rows, TRAIN, np.uint8),
             group=np.arange(rows),
+            field=np.full(rows, -1, np.int32),
+            fold=np.zeros(rows, np.int32),
             simulated=np.zeros(rows, bool),
-            classes=np.full(rows, -1, np.int16),
+            classes=np.full(rows, UNKNOWN, np.int16),
             position=np.full((2, rows), np.nan),
             twin=np.zeros(rows, bool),
             row=np.arange(rows),
+            by={},
+            roles=ClassRoles(),
         )
         return replace(blank, **known)
 
     def __len__(self) -> int:
         return len(self.redshift)
+
+    @property
+    def class_names(self) -> tuple[Any, ...]:
+        return self.roles.names
+
+    @property
+    def may_be_galaxy(self) -> Array:
+        """Which rows are of a class of galaxies, or have a redshift and no class."""
+        unclassed = (self.classes == UNKNOWN) & np.isfinite(self.redshift)
+        return np.asarray(np.isin(self.classes, (*self.roles.galaxies, ANY_GALAXY)) | unclassed)
+
+    @property
+    def possible_classes(self) -> Array:
+        return self.roles.possible(self.classes)
 
     @property
     def valid(self) -> Array:
@@ -86,15 +110,13 @@ class Dataset:
         taken["by"] = {name: values[rows] for name, values in self.by.items()}
         return replace(self, measurements=self.measurements.take(rows), **taken)
 
-    def save(self, path: Path) -> None:
-        names = {key: np.array(list(getattr(self, key))) for key in (*_TUPLES, "by")}
-        by = {f"by/{index}": values for index, values in enumerate(self.by.values())}
-        save_arrays(path, self.measurements.to_arrays() | self._arrays() | names | by)
 
-    @classmethod
-    def load(cls, path: Path) -> "Dataset":
-        arrays = load_arrays(path)
-        own: dict[str, Any] = {one.name: arrays[one.name] for one in fields(cls)[1:]}
-        own |= {key: tuple(own[key].tolist()) for key in _TUPLES}
-        own["by"] = {name: arrays[f"by/{index}"] for index, name in enumerate(own["by"].tolist())}
-        return cls(Measurements.from_arrays(arrays), **own)
+def together(*parts: Dataset) -> Dataset:
+    """The rows of several, one after another."""
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts], -1)
+        for name, value in vars(parts[0]).items()
+        if isinstance(value, np.ndarray)
+    }
+    measurements = joined([part.measurements for part in parts])
+    return replace(parts[0], measurements=measurements, by={}, **arrays)

@@ -22,7 +22,8 @@ DESCRIPTIONS = {
     "id": "The input's ID, or its row number from 0",
     "z_phot": "Photometric redshift",
     "z_err": "One-sigma error of z_phot",
-    "flags": "0 if the estimate can be trusted; else a sum of flags",
+    "flags": "A sum of flags, or 0 for none",
+    "reliable": "True unless a flag other than 8 is set",
     "z_err_noise": "Part of z_err from the photometric errors",
     "z_err_network": "Part of z_err from the spread of the members",
     "z_mean": "Mean of the redshift density",
@@ -48,7 +49,7 @@ def field(name: str, kind: pa.DataType, committee: Committee | None = None) -> p
     if name.startswith("p_"):
         described[name] = f"Probability of the class {name.removeprefix('p_')}"
     outputs = committee.outputs if committee else []
-    known = committee.arrays.get("typical", {}).get("output_units", ()) if committee else ()
+    known = committee.output_units if committee else ()
     for output, unit in zip_longest(outputs, known):
         value, error = output_columns(output)
         described |= {value: f"Estimate of {output}", error: f"One-sigma error of {value}"}
@@ -60,7 +61,7 @@ def field(name: str, kind: pa.DataType, committee: Committee | None = None) -> p
 def header(committee: Committee) -> dict[str, str]:
     """The version, the committee and the flags' meanings, for a file's header."""
     digest = hashlib.sha256()
-    for _, array in sorted(committee.arrays.get("state", {}).items()):
+    for _, array in sorted(committee.state.items()):
         digest.update(array.tobytes())
     inputs = ", ".join([*committee.photometry.bands, *committee.photometry.inputs])
     return {

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten, grouped
+from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import Measurements
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture
@@ -34,18 +34,6 @@ class Estimates:
     def take(self, rows: Any) -> "Estimates":
         columns = {name: values[rows] for name, values in self.columns.items()}
         return Estimates(columns, self.densities.take(rows))
-
-    def to_arrays(self) -> Arrays:
-        densities = self.densities
-        parts = {"parameters": np.array(densities.arrays), "shape": np.array(densities.shape)}
-        return flatten({"columns": self.columns, "densities": parts})
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Estimates":
-        groups = grouped(arrays)
-        share, location, rate = groups["densities"]["parameters"]
-        shape = groups["densities"]["shape"].item()
-        return cls(groups["columns"], Mixture(share, location, rate, shape))
 
 
 class Estimator(Protocol):

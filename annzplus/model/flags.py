@@ -1,4 +1,4 @@
-"""The bits of the `flags` column. A row with none can be trusted."""
+"""The bits of the `flags` column. A row with none but TEMPLATES is `reliable`."""
 
 OUTSIDE = 1
 NO_ESTIMATE = 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array
 from annzplus.model.coverage.space import Space
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture, unit_pdf
@@ -19,12 +19,12 @@ from annzplus.model.sky_patches import sky_patches
 MOST_ROWS = 100_000
 
 
-def keep_spectra(space: Space, labelled: Dataset, estimates: Estimates) -> Arrays:
-    """The arrays of `HeldOutRedshifts`; none if no real row has a redshift and an estimate."""
+def keep_spectra(space: Space, labelled: Dataset, estimates: Estimates) -> HeldOutRedshifts | None:
+    """What the committee keeps, or None if no real row has a redshift and an estimate."""
     z_phot = estimates.columns["z_phot"]
     rows = np.flatnonzero(np.isfinite(z_phot + labelled.redshift) & ~labelled.simulated)
     if not labelled.weight[rows].any():
-        return {}
+        return None
     rows = rows[np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]]
     rows = rows[np.argsort(z_phot[rows], kind="stable")]
     labelled, estimates = labelled.take(rows), estimates.take(rows)
@@ -39,7 +39,7 @@ def keep_spectra(space: Space, labelled: Dataset, estimates: Estimates) -> Array
         weight=(labelled.weight / labelled.weight.mean()).astype(np.float32),
         spread=np.sqrt(variance).astype(np.float16),
         patch=sky_patches(labelled.position),
-    ).to_arrays()
+    )
 
 
 def moments(densities: Mixture) -> tuple[Array, Array]:

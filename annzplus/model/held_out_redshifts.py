@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
 from annzplus.model.coverage.space import Space
 from annzplus.model.estimates import Estimates
@@ -37,21 +37,6 @@ class HeldOutRedshifts:
     weight: Array
     spread: Array
     patch: Array
-
-    @classmethod
-    def of(cls, arrays: dict[str, Arrays]) -> "HeldOutRedshifts | None":
-        """Those among a committee's arrays, if it has any."""
-        if not (own := arrays.get("spectra")):
-            return None
-        rows = len(own["weight"])
-        spread, patch = (
-            own.get("spread", np.full(rows, np.nan)),
-            own.get("patch", np.full(rows, -1)),
-        )
-        return cls(own["steps"], own["classes"], own["edges"], own["weight"], spread, patch)
-
-    def to_arrays(self) -> Arrays:
-        return {"classes" if name == "cells" else name: a for name, a in vars(self).items()}
 
     @property
     def redshifts(self) -> Array:

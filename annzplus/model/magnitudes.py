@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annzplus.arrays import Array, ArrayFields
+from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import POGSON
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
 from annzplus.model.gaps import fill_gaps, fit_precision
 
 
 @dataclass(frozen=True)
-class MagnitudeScaling(ArrayFields):
+class MagnitudeScaling:
     """What the training split fixes. `limit` and `softening` are per band, the rest per input."""
 
     limit: Array

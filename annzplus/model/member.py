@@ -2,12 +2,12 @@
 
 from annzplus.arrays import Arrays
 from annzplus.config.recipes import Recipe
-from annzplus.model.dataset import Dataset
 from annzplus.model.recipes import Member, stages
+from annzplus.model.training_set import TrainingSet
 from annzplus.nn.threads import one_thread
 
 
-def train(labelled: Dataset, shared: Arrays, settings: Recipe, member: Member) -> Arrays:
+def train(training: TrainingSet, settings: Recipe, member: Member) -> Arrays:
     """One member's weights and training curve."""
     with one_thread():
-        return stages(settings.recipe).train(labelled, shared, settings, member)
+        return stages(settings.recipe).train(training, settings, member)

@@ -16,11 +16,11 @@ from dataclasses import asdict
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
-from annzplus.arrays import Arrays, load_arrays, save_arrays
+from annzplus.arrays import Arrays, load_arrays, load_record, save_arrays, save_record
 from annzplus.config.recipes import Recipe, revive
-from annzplus.model.dataset import Dataset
 from annzplus.model.member import train
 from annzplus.model.recipes import Member, stages
+from annzplus.model.training_set import TrainingSet
 
 # Members that take fewer seconds than this would all be trained before a process had started.
 START_UP = 0.04
@@ -39,7 +39,7 @@ def available_cores() -> int:
 
 
 def train_members(
-    labelled: Dataset, shared: Arrays, settings: Recipe, cores: int, done: Callable[[], object]
+    training: TrainingSet, settings: Recipe, cores: int, done: Callable[[], object]
 ) -> list[Arrays]:
     """The members in the order of their seeds. `done` is called as each one is finished."""
     places = range(len(settings.seeds))
@@ -52,7 +52,7 @@ def train_members(
             return waiting.pop() if waiting else None
 
     def here(place: int) -> None:
-        trained[place] = _train(labelled, shared, settings, place)
+        trained[place] = _train(training, settings, place)
         quick.set()
         done()
 
@@ -65,8 +65,7 @@ def train_members(
                 if not waiting:
                     return
                 if not processes:
-                    labelled.save(folder / "labelled.npz")
-                    save_arrays(folder / "shared.npz", shared)
+                    save_record(folder / "training.npz", training)
                 processes.append(process := _start(folder, settings))
             with process:
                 assert process.stdin and process.stdout
@@ -109,18 +108,18 @@ def _start(folder: Path, settings: Recipe) -> Popen[str]:
     return Popen(words, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
 
 
-def _train(labelled: Dataset, shared: Arrays, settings: Recipe, place: int) -> Arrays:
+def _train(training: TrainingSet, settings: Recipe, place: int) -> Arrays:
     member = Member(settings.seeds[place], place, len(settings.seeds))
-    return train(labelled, shared, settings, member)
+    return train(training, settings, member)
 
 
 def _main(folder: Path, settings: Recipe) -> None:
     """Train the member at each place that is read, and print a line whenever ready for one."""
-    labelled, shared = Dataset.load(folder / "labelled.npz"), load_arrays(folder / "shared.npz")
+    training = load_record(folder / "training.npz", TrainingSet)
     stages(settings.recipe)
     print(flush=True)
     for place in map(int, sys.stdin):
-        save_arrays(folder / f"{place}.npz", _train(labelled, shared, settings, place))
+        save_arrays(folder / f"{place}.npz", _train(training, settings, place))
         print(flush=True)
 
 

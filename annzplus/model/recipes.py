@@ -8,6 +8,7 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.config.recipes import RECIPES
 from annzplus.model.dataset import Dataset
 from annzplus.model.estimates import Estimator
+from annzplus.model.training_set import TrainingSet
 
 
 class Member(NamedTuple):
@@ -21,15 +22,13 @@ class Member(NamedTuple):
 class Stages(Protocol):
     """A recipe's stages. `settings` is of the recipe's own class in `config.recipes`."""
 
-    def prepare(self, labelled: Dataset, settings: Any, target: Measurements | None) -> Arrays:
-        """What all members share. It must not depend on the seeds."""
+    def prepare(self, labelled: Dataset, target: Measurements | None, taught: Any) -> TrainingSet:
+        """What all members learn from. `taught` is the templates' draws, or None."""
 
-    def train(self, labelled: Dataset, shared: Arrays, settings: Any, member: Member) -> Arrays:
+    def train(self, training: TrainingSet, settings: Any, member: Member) -> Arrays:
         """One member's weights, with its `curve` and whether it `diverged`."""
 
-    def combine(
-        self, labelled: Dataset, shared: Arrays, settings: Any, members: list[Arrays]
-    ) -> Arrays:
+    def combine(self, training: TrainingSet, settings: Any, members: list[Arrays]) -> Arrays:
         """All that prediction needs, and any `notes` for the report. Some member has converged."""
 
     def estimator(self, state: Arrays) -> Estimator:

@@ -57,13 +57,15 @@ def checked(
     """The committee's columns of any table, and some `further` ones, past the photometry check."""
     arrow = to_arrow(table, [*committee.photometry.columns(), *further])
     if check:
-        check_table(committee.arrays.get("typical"), committee.photometry, arrow)
+        check_table(committee.typical, committee.photometry, arrow)
     return arrow
 
 
 def blocks(committee: Committee, table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
     """Slices of a table and their first rows. An empty table gives one empty slice."""
     size = max(BLOCK_VALUES // max(len(committee.photometry.bands), 1), 4096)
+    # Each row holds the components of every class's density.
+    size = size * 8 // max(len(committee.roles.with_redshifts), 8)
     for start in range(0, max(table.num_rows, 1), size):
         yield start, table.slice(start, size)
 

@@ -5,30 +5,36 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten, grouped, load_arrays, save_arrays
+from annzplus.arrays import (
+    Array,
+    Arrays,
+    packed,
+    unpacked,
+)
 from annzplus.catalogue.description import describe
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.subsample import joined, subsample
+from annzplus.catalogue.subsample import joined
 from annzplus.config.recipes import Recipe
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
-from annzplus.model import classes
-from annzplus.model.adaptation.adaptation import Adaptation
-from annzplus.model.committee import FEWEST_LABELS, Committee
-from annzplus.model.coverage.novelty import fit_coverage
+from annzplus.model.class_shares import ClassShares, change_of_odds
+from annzplus.model.classes import ClassCalibration
+from annzplus.model.committee import Committee
+from annzplus.model.coverage.novelty import Coverage, fit_coverage
 from annzplus.model.coverage.selection import cannot_vouch
 from annzplus.model.dataset import Dataset
 from annzplus.model.estimates import Estimates
+from annzplus.model.flagging import FEWEST_LABELS
 from annzplus.model.held_out import keep_spectra
 from annzplus.model.provenance import provenance
 from annzplus.model.recipes import stages
-from annzplus.model.teaching.taught import Taught, template_notes, together
+from annzplus.model.teaching.taught import Taught
+from annzplus.model.training_set import TrainingSet
 
 
 class HeldOut(NamedTuple):
@@ -37,77 +43,63 @@ class HeldOut(NamedTuple):
     rows: Array
     estimates: Estimates
 
-    def save(self, path: Path) -> None:
-        save_arrays(path, {"rows/index": self.rows} | self.estimates.to_arrays())
 
-    @classmethod
-    def load(cls, path: Path) -> "HeldOut":
-        arrays = load_arrays(path)
-        return cls(arrays["rows/index"], Estimates.from_arrays(arrays))
+class SampleDescription(NamedTuple):
+    """What every committee of a sample remembers of its photometry."""
+
+    coverage: Coverage
+    typical: Arrays
 
 
-def describe_sample(labelled: Dataset, unlabelled: Measurements | None = None) -> dict[str, Arrays]:
-    """What every committee of a sample remembers of its training set."""
-    observed = _observed(labelled)
+def describe_sample(labelled: Dataset, unlabelled: Measurements | None = None) -> SampleDescription:
+    """That of the labelled rows or, where those are very few, of the unlabelled ones too."""
+    observed, vouching = labelled.measurements.take(~labelled.simulated), _vouching(labelled)
     if len(observed) < FEWEST_LABELS and unlabelled is not None and len(unlabelled):
         observed = joined([observed, unlabelled]) if len(observed) else unlabelled
-    typical = describe(observed) | {"output_units": np.array(labelled.output_units, str)}
-    return {"coverage": fit_coverage(observed).to_arrays(), "typical": typical}
+    covered = vouching if len(vouching) >= FEWEST_LABELS else observed
+    return SampleDescription(fit_coverage(covered), describe(observed))
 
 
-def _observed(labelled: Dataset) -> Measurements:
-    # Simulated rows help where spectroscopy is missing, but they do not vouch for the result.
-    return labelled.measurements.take(~labelled.simulated)
+def _vouching(labelled: Dataset) -> Measurements:
+    """Simulated rows vouch for no result, and a galaxy's class does not vouch for its redshift."""
+    lacking = np.isin(labelled.classes, labelled.roles.with_redshifts) & np.isnan(labelled.redshift)
+    return labelled.measurements.take(~labelled.simulated & ~lacking)
 
 
 def prepare(
-    labelled: Dataset, settings: Recipe, target: Measurements | None, teaching: Arrays | None = None
-) -> Arrays:
-    """What all the members share. `teaching` is from `teaching.teacher.teach`."""
-    if target is not None:
-        target = subsample([target], "the target")
-    if teaching and (taught := Taught.from_arrays(teaching)):
-        # The drawn rows bring the target's own photometry, so nothing is left to adapt.
-        rows = together(labelled, taught.rows(taught.checking, labelled))
-        shared = stages(settings.recipe).prepare(rows, settings, None) | teaching
-    elif not len(labelled):
+    labelled: Dataset, settings: Recipe, target: Measurements | None, taught: Taught | None = None
+) -> TrainingSet:
+    """What all the members learn from."""
+    if not len(labelled) and not taught:
         raise UserError(
             f"the recipe {settings.recipe!r} needs known redshifts, and the sample has none. "
             "`mixture` can learn from the sample's `filters` alone."
         )
-    else:
-        shared = stages(settings.recipe).prepare(labelled, settings, target)
-    if target is not None:
-        shared |= flatten({"target": target.to_arrays()})
-    return shared
+    training = stages(settings.recipe).prepare(labelled, target, taught)
+    return replace(training, target=target, templates=taught.record if taught else None)
 
 
 def combine(
     labelled: Dataset,
-    shared: Arrays,
+    training: TrainingSet,
     members: list[Arrays],
-    described: dict[str, Arrays],
+    described: SampleDescription,
     *,
     sample: Sample,
     settings: Recipe,
     checksums: Mapping[str, str],
 ) -> tuple[Committee, HeldOut]:
     """The committee of `members`, which are in the order of the seeds."""
-    seeds = settings.seeds
+    seeds, roles, templates = settings.seeds, labelled.roles, training.templates
     diverged = [seed for seed, member in zip(seeds, members, strict=True) if member["diverged"]]
-    state = {}
-    if diverged != seeds:
-        state = stages(settings.recipe).combine(labelled, shared, settings, members)
-    groups, notes = grouped(shared), [str(note) for note in state.pop("notes", [])]
-    templates: dict[str, Arrays] = {
-        name: groups[name] for name in ("templates", "taught_coverage") if name in groups
-    }
-    measured = labelled.measurements
-    if taught := Taught.from_arrays(shared):
-        notes, measured = notes + template_notes(templates["templates"]), taught.galaxies
+    state = (
+        {} if diverged == seeds else stages(settings.recipe).combine(training, settings, members)
+    )
+    notes = [roles.note()] * bool(roles.names and roles.with_redshifts)
+    notes += [*map(str, state.pop("notes", [])), *(templates.notes() if templates else [])]
     committee = Committee(
         recipe=settings.recipe,
-        photometry=Photometry.from_config(sample).trained_in(measured.units),
+        photometry=Photometry.from_config(sample).trained_in(described.typical["units"].tolist()),
         id=sample.id,
         redshift=sample.redshift,
         outputs=sample.outputs,
@@ -115,51 +107,66 @@ def combine(
         diverged=diverged,
         notes=notes,
         provenance=provenance(sample.model_dump(), settings, checksums),
-        arrays={"state": state, **described, **templates},
+        state=state,
+        coverage=described.coverage,
+        typical=described.typical,
+        output_units=labelled.output_units,
         classify=sample.classify,
-        classes=list(labelled.class_names),  # type: ignore[arg-type]
+        roles=roles,
+        template_record=templates,
     )
-    held = HeldOut(*committee.held_out(labelled))
+    held = seen = HeldOut(*committee.held_out(labelled))
+    surveyed = labelled
+    if (adaptation := training.adaptation) and adaptation.renoised + adaptation.gapped:
+        # What is compared with the target needs the held-out rows as it would measure them.
+        surveyed = adaptation.renoise(labelled)
+        seen = HeldOut(*committee.held_out(surveyed))
+    surveyed = surveyed.take(seen.rows)
     if committee.has_redshifts:
-        rows, seen = classes.learnable(labelled, classes.with_densities(labelled)), held
-        if (
-            adaptation := Adaptation.from_arrays(shared)
-        ) and adaptation.renoised + adaptation.gapped:
-            # n(z) needs the held-out galaxies as the target would measure them.
-            rows = adaptation.renoise(rows)
-            seen = HeldOut(*committee.held_out(rows))
-        spectra = keep_spectra(committee.coverage.space, rows.take(seen.rows), seen.estimates)
-        committee = replace(committee, arrays=committee.arrays | {"spectra": spectra})
-    if state and "target" in groups:
-        target = Measurements.from_arrays(groups["target"])
+        spectra = keep_spectra(committee.coverage.space, surveyed, seen.estimates)
+        committee = replace(committee, held_out_redshifts=spectra)
+    if state and (target := training.target) is not None:
         if committee.classes:
-            committee = _with_shares_of(target, committee, labelled)
-        if committee.has_redshifts and not taught:
+            committee = _with_shares_of(target, committee, surveyed, seen.estimates)
+        if committee.has_redshifts and not templates:
             committee = _with_doubt_of(target, committee, labelled)
     return committee, held
 
 
-def _with_shares_of(target: Measurements, committee: Committee, labelled: Dataset) -> Committee:
+def _with_shares_of(
+    target: Measurements, committee: Committee, held: Dataset, estimates: Estimates
+) -> Committee:
     """The committee, with its class probabilities corrected to the target's mix of classes."""
-    columns, trained = committee.estimate(target).columns, classes.shares_of(labelled)
-    stated = np.array([columns[f"p_{name}"] for name in committee.classes])
-    shares = classes.target_shares(stated[:, np.isfinite(stated[0])], trained)
-    state = committee.arrays["state"]
-    state = (
-        state | classes.ClassCalibration.from_arrays(state).shifted(shares / trained).to_arrays()
+    ours, theirs = (
+        np.nan_to_num([found.columns[f"p_{name}"] for name in committee.classes], nan=1e-9)
+        for found in (estimates, committee.estimate(target))
     )
-    listed = ", ".join(f"{name} {s:.1%}" for name, s in zip(committee.classes, shares, strict=True))
+    change = change_of_odds(committee.coverage.space, held, ours, target, theirs)
+    if change is None:
+        note = (
+            "The class probabilities are left as the labels gave them, because the target differs "
+            "from the labels by more than its mix of classes."
+        )
+        return replace(committee, notes=[*committee.notes, note])
+    calibration = unpacked(ClassCalibration, committee.state).shifted(change)
+    shares = ClassShares(
+        trained=np.average(ours, axis=1, weights=held.weight),
+        target=(change[:, None] * theirs / (change @ theirs)).mean(axis=1),
+    )
+    listed = ", ".join(
+        f"{n} {s:.1%}" for n, s in zip(committee.classes, shares.target, strict=True)
+    )
     note = f"The class probabilities are corrected to the target's estimated shares: {listed}."
-    arrays = committee.arrays | {"state": state, "shares": {"trained": trained, "target": shares}}
-    return replace(committee, arrays=arrays, notes=[*committee.notes, note])
+    state, notes = committee.state | packed(calibration), [*committee.notes, note]
+    return replace(committee, state=state, class_shares=shares, notes=notes)
 
 
 def _with_doubt_of(target: Measurements, committee: Committee, labelled: Dataset) -> Committee:
     """The committee, with a note if its labels cannot vouch for the target."""
-    if shares := committee.arrays.get("shares"):
+    if shares := committee.class_shares:
         # Another mix of classes is no cause for doubt, so the labels are thinned to the target's.
-        change = shares["target"] / shares["trained"]
+        change = shares.target / shares.trained
         chance = np.append(change / change.max(), 1)[labelled.classes]
         labelled = labelled.take(np.random.default_rng(0).random(len(labelled)) < chance)
-    doubt = cannot_vouch(_observed(labelled), target)
+    doubt = cannot_vouch(_vouching(labelled), target)
     return replace(committee, notes=[*committee.notes, doubt]) if doubt else committee

@@ -25,7 +25,8 @@ class Examples:
 
     value:   (draws, 1 or densities, rows) what the densities are of; several draws count as one.
     further: (further, rows), each with a `further_variance` about it.
-    classes: (classes, rows) probabilities, and all zero where the class is unknown.
+    classes: (classes, rows) probabilities; all zero where the class is unknown, and a one for
+             each where it is one of several.
     class_weight: a further factor on the classes' loss alone.
     """
 
@@ -88,9 +89,11 @@ class MixtureLoss:
         classes, weight = examples.classes, known * examples.weight / len(above)
         if self.heads.classes:
             owners = np.array(self.heads.owners)
-            if (rows := np.flatnonzero(known[0] & ~classes.any(axis=0))).size:
+            listed = classes.sum(axis=0)
+            if (rows := np.flatnonzero(known[0] & (np.abs(listed - 1) > 0.5))).size:
                 # Each class by its posterior, which gives the marginal likelihood's gradient.
                 odds = given.class_logit[owners][:, rows] + np.log(density[0][:, rows])
+                odds -= 1e4 * ((classes[owners][:, rows] == 0) & (listed[rows] > 0))
                 classes = classes.copy()
                 classes[np.ix_(owners, rows)] = softmax(odds)
             weight = weight * classes[owners]

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from annzplus.arrays import Array, Arrays, load_arrays
+from annzplus.arrays import Array, Arrays, load_arrays, load_record
 from annzplus.catalogue import fluxes, units
 from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.subsample import Unlabelled
 from annzplus.config.root import Config
 from annzplus.config.samples import Sample
 from annzplus.evaluation import bootstrap
@@ -22,7 +23,6 @@ from annzplus.evaluation.bootstrap import UNKNOWN, Interval
 from annzplus.evaluation.point import POINT_METRICS, point_metrics
 from annzplus.evaluation.record import Evaluation, read_scored
 from annzplus.io.reading import read
-from annzplus.model.classes import learnable, with_densities
 from annzplus.model.committee import Committee, load
 from annzplus.model.dataset import TEST, Dataset
 from annzplus.report.tables import csv_text
@@ -162,7 +162,7 @@ class SampleResults:
         path = self.folder / "unlabelled.npz"
         if target:
             path = self.run.output / "targets" / target / f"{self.name}.npz"
-        return Measurements.from_arrays(load_arrays(path))
+        return load_record(path, Unlabelled).rows
 
     def _validated(self, count: str, column: str) -> dict[ModelResults, Array]:
         """A held-out column of the models that gave results, in the valid rows they all have."""
@@ -175,7 +175,7 @@ class SampleResults:
     @cached_property
     def validation(self) -> dict[ModelResults, float]:
         """The metric that ranks the models that gave redshifts; NaN with no valid rows."""
-        valid = learnable(self.labelled, with_densities(self.labelled)).take(self.valid)
+        valid = self.labelled.take(self.valid)
         return {
             model: point_metrics(z_phot, valid.redshift)[self.rank_by]
             for model, z_phot in self._validated("rows", "z_phot").items()

@@ -14,5 +14,5 @@ def run(output: Path, *, survey: Survey, batch: int, check: bool) -> None:
     with about(str(survey)):
         if check:
             overrule = "set `check: false` on the catalogue"
-            check_files(survey.committee.arrays.get("typical"), survey.photometry, places, overrule)
+            check_files(survey.committee.typical, survey.photometry, places, overrule)
     write_text(output, "passed\n" if check else "overruled\n")

@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
-from annzplus.arrays import grouped, load_arrays
+from annzplus.arrays import load_arrays, load_record, save_record
 from annzplus.config.recipes import Recipe
 from annzplus.config.samples import Sample
 from annzplus.model import training
 from annzplus.model.dataset import Dataset
+from annzplus.model.training_set import TrainingSet
 
 
 def run(
@@ -20,16 +21,16 @@ def run(
     sample: Sample,
     settings: Recipe,
 ) -> None:
-    """`parts` is a file per member and then, if the recipe has any, what they share."""
-    size = len(settings.seeds)
+    """`parts` is a file per member and then, if it was prepared, their training set."""
+    size, rows = len(settings.seeds), load_record(labelled, Dataset)
     committee, held = training.combine(
-        Dataset.load(labelled),
-        load_arrays(parts[size]) if parts[size:] else {},
+        rows,
+        load_record(parts[size], TrainingSet) if parts[size:] else TrainingSet.of(rows),
         [load_arrays(member) for member in parts[:size]],
-        grouped(load_arrays(described)),
+        load_record(described, training.SampleDescription),
         checksums=json.loads(summary.read_bytes())["inputs"],
         sample=sample,
         settings=settings,
     )
     committee.save(output)
-    held.save(held_out)
+    save_record(held_out, held)

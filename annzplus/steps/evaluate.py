@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from annzplus.arrays import load_record
 from annzplus.config.samples import Sample
 from annzplus.evaluation.metrics import metrics
 from annzplus.evaluation.record import evaluate, scored_rows
@@ -28,9 +29,13 @@ def run(
     *,
     sample: Sample,
 ) -> None:
-    committee, labelled, table = load(committee_file), Dataset.load(labelled_file), read(test_file)
-    test = dataset_of(table, sample, labelled.class_names)
-    evaluation, predicted = evaluate(committee, labelled, HeldOut.load(held_out), test)
+    committee, labelled, table = (
+        load(committee_file),
+        load_record(labelled_file, Dataset),
+        read(test_file),
+    )
+    test = dataset_of(table, sample, labelled.roles)
+    evaluation, predicted = evaluate(committee, labelled, load_record(held_out, HeldOut), test)
     known = table[committee.redshift] if committee.redshift else None
     write(
         prediction_table(committee, predicted, table["id"], known), predictions, header(committee)

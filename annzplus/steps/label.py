@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from annzplus.arrays import flatten, save_arrays
+from annzplus.arrays import save_record
 from annzplus.config.samples import Sample
 from annzplus.errors import about
 from annzplus.io.reading import read
@@ -23,7 +23,7 @@ def run(
     splits = {file.stem: read(file) for file in files}
     with about(f"sample {name!r}"):
         labelled = labelled_of(splits, sample)
-        unlabelled, total = unlabelled_of(splits, json.loads(summary.read_bytes()), sample)
-    labelled.save(labelled_file)
-    save_arrays(unlabelled_file, unlabelled.to_arrays() | {"total": total})
-    save_arrays(described, flatten(describe_sample(labelled, unlabelled)))
+        unlabelled = unlabelled_of(splits, json.loads(summary.read_bytes()), sample)
+    save_record(labelled_file, labelled)
+    save_record(unlabelled_file, unlabelled)
+    save_record(described, describe_sample(labelled, unlabelled.rows))

@@ -1,21 +1,22 @@
-"""Decide what all the members of a model share."""
+"""Build a model's training set, which all its members share."""
 
 from pathlib import Path
 
-from annzplus.arrays import load_arrays, save_arrays
-from annzplus.catalogue.measurements import Measurements
+from annzplus.arrays import load_record, save_record
+from annzplus.catalogue.subsample import Unlabelled
 from annzplus.config.recipes import Recipe
 from annzplus.errors import about
 from annzplus.model import training
 from annzplus.model.dataset import Dataset
+from annzplus.model.teaching.taught import Taught
 
 
 def run(
-    labelled: Path, shared: Path, *others: Path, name: str, settings: Recipe, taught: bool
+    labelled: Path, output: Path, *others: Path, name: str, settings: Recipe, taught: bool
 ) -> None:
     """`others` is the template fit if the model is `taught`, and then any target."""
-    arrays = [load_arrays(path) for path in others]
-    teaching = arrays.pop(0) if taught else None
-    target = Measurements.from_arrays(arrays[0]) if arrays else None
+    draws = load_record(others[0], Taught) if taught else None
+    target = load_record(others[-1], Unlabelled).rows if settings.target else None
     with about(f"sample {name!r}"):
-        save_arrays(shared, training.prepare(Dataset.load(labelled), settings, target, teaching))
+        prepared = training.prepare(load_record(labelled, Dataset), settings, target, draws)
+    save_record(output, prepared)

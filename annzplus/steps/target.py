@@ -4,22 +4,23 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from annzplus.arrays import grouped, load_arrays, save_arrays
+from annzplus.arrays import load_record, save_record
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_files
 from annzplus.catalogue.required_columns import of_photometry, require_in_files
-from annzplus.catalogue.subsample import subsample
+from annzplus.catalogue.subsample import Unlabelled, subsample
 from annzplus.config.catalogues import Catalogue
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.errors import about
 from annzplus.io.reading import blocks, expand
+from annzplus.model.training import SampleDescription
 
 
 def run(
     described: Path, output: Path, *, name: str, catalogue: Catalogue, sample: PhotometryConfig
 ) -> None:
-    typical = grouped(load_arrays(described))["typical"]
+    typical = load_record(described, SampleDescription).typical
     trained = Photometry.from_config(sample).trained_in(typical["units"].tolist())
     with about(f"catalogue {name!r}"):
         photometry = trained.restated(catalogue)
@@ -39,5 +40,5 @@ def run(
             return rows
 
         rows = subsample(map(measured, tables), "it")
-    save_arrays(output, rows.to_arrays() | {"total": sum(usable)})
+    save_record(output, Unlabelled(rows, sum(usable)))
     print(f"kept the photometry of {len(rows):,} of {sum(usable):,} rows")

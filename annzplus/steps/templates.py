@@ -1,10 +1,9 @@
 """Fit the galaxy templates to a sample and its target, for all the models that learn from them."""
 
-import json
 from pathlib import Path
 
-from annzplus.arrays import load_arrays, save_arrays
-from annzplus.catalogue.measurements import Measurements
+from annzplus.arrays import load_record, save_record
+from annzplus.catalogue.subsample import Unlabelled
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.errors import about
 from annzplus.model.dataset import Dataset
@@ -14,11 +13,8 @@ from annzplus.model.teaching.teacher import teach
 def run(
     labelled: Path, unlabelled: Path, output: Path, *, name: str, sample: PhotometryConfig
 ) -> None:
-    rows = load_arrays(unlabelled)
-    total = int(rows["total"])
+    rows = load_record(labelled, Dataset), load_record(unlabelled, Unlabelled)
     with about(f"sample {name!r}"):
-        taught = teach(Dataset.load(labelled), Measurements.from_arrays(rows), sample, total)
-    save_arrays(output, taught)
-    if taught:
-        summary = json.loads(str(taught["templates/summary"]))
-        print(*summary["selection"], *summary["warnings"], sep="\n")
+        taught = teach(*rows, sample)
+    save_record(output, taught)
+    print(*taught.record.notes(), sep="\n")

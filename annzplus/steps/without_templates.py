@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from annzplus.arrays import load_arrays, save_arrays
-from annzplus.catalogue.measurements import Measurements
+from annzplus.arrays import load_record, save_arrays
+from annzplus.catalogue.subsample import Unlabelled
 from annzplus.config.recipes import Recipe
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
@@ -31,7 +31,7 @@ def run(
                 f"that is done with {FEWEST_LABELS} to {MOST_LABELS:,} labelled rows, and there "
                 f"are {labels:,}."
             )
-        adapted = Measurements.from_arrays(load_arrays(*target)) if target else None
+        adapted = load_record(target[0], Unlabelled).rows if target else None
         committee = train_committee(labelled, sample.reset("filters", "vega"), settings, adapted, 1)
     except UserError as reason:
         save_arrays(output, {"note": str(reason)})

@@ -21,7 +21,6 @@ from annzplus.model import compact
 from annzplus.model.committee import Committee
 from annzplus.model.density import grid_edges
 from annzplus.model.estimates import Estimates
-from annzplus.model.held_out_redshifts import HeldOutRedshifts
 from annzplus.model.tables import batches
 
 ANCILLARY = ("id", "z_phot", "z_err", "flags", "z_mean", "z_median", "z_mode")
@@ -87,7 +86,7 @@ def widths(grid: Array) -> Array:
 def prior(committee: Committee | None, grid: Array) -> Array:
     """The density of the training sample's redshifts on the grid, or a flat one without any."""
     shares = widths(grid)
-    if committee and (held := HeldOutRedshifts.of(committee.arrays)):
+    if committee and (held := committee.held_out_redshifts):
         levels = np.linspace(0, 1, 41)
         quantiles = np.quantile(held.redshifts[2], levels)
         # The trace of a flat density serves a grid that misses the sample altogether.

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.catalogue.measurements import MEASURED, UNOBSERVED, Measurements
+from annzplus.catalogue.noise import NoiseModel
 from annzplus.templates.models import log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.templates import Templates
@@ -40,25 +42,21 @@ def simulate(
     true *= brightness / (true @ weight)[:, None]
 
     # The donor's errors, changed as the catalogue's errors usually change with flux.
-    depth = like.error * like.brightness / _usual_errors(real, like.flux * like.brightness)
-    error = depth * _usual_errors(real, true)
+    noise = _noise_of(real)
+    depth = like.error * like.brightness / noise.error_at((like.flux * like.brightness).T).T
+    error = depth * noise.error_at(true.T).T
     variance = templates.variances(true / brightness, error / brightness).sum(axis=0)
     freedom = templates.settings.freedom
     variance *= freedom / rng.chisquare(freedom, (len(true), 1))
     flux = true + brightness * np.sqrt(variance) * rng.standard_normal(true.shape)
     # Errors that followed the true flux would give it away.
-    error = depth * _usual_errors(real, flux)
+    error = depth * noise.error_at(flux.T).T
     flux[~like.observed] = error[~like.observed] = np.nan
     return SimulatedGalaxies(flux, error, log1p_z_of(model))
 
 
-def _usual_errors(real: Fluxes, flux: Array) -> Array:
-    """The catalogue's median error at each of the (rows, bands) fluxes."""
-    usual = np.empty_like(flux)
-    own, errors = real.flux * real.brightness, real.error * real.brightness
-    for band in range(flux.shape[1]):
-        rows = np.flatnonzero(real.observed[:, band] & (own[:, band] != 0))
-        parts = np.array_split(rows[np.argsort(own[rows, band])], np.clip(len(rows) // 20, 1, 40))
-        at, error = ([np.median(values[part, band]) for part in parts] for values in (own, errors))
-        usual[:, band] = np.interp(flux[:, band], at, error)
-    return usual
+def _noise_of(real: Fluxes) -> NoiseModel:
+    """In microjanskys, from the detections alone."""
+    flux, error = ((values * real.brightness).T for values in (real.flux, real.error))
+    state = np.where(real.observed.T & (flux != 0), MEASURED, UNOBSERVED)
+    return NoiseModel.fit(Measurements("flux", flux, error, state, flux[:0]))

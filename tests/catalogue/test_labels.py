@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from annzplus.arrays import load_record
 from annzplus.catalogue import unlabelled
 from annzplus.catalogue.sample import from_table, left_out
 from annzplus.errors import UserError
@@ -73,7 +74,7 @@ def test_by_and_position_reach_the_dataset_and_its_file(frame, tmp_path):
     frame["field"] = ["north ", None] * 60
     found, _ = labelled(frame, by=["field", "err_0"], position=["ra", "dec"])
     found.save(tmp_path / "d.npz")
-    found = Dataset.load(tmp_path / "d.npz")
+    found = load_record(tmp_path / "d.npz", Dataset)
     assert found.by["field"].tolist() == ["north", ""] * 60
     np.testing.assert_equal(found.by["err_0"], frame.err_0)
     np.testing.assert_equal(found.position, [frame.ra, frame.dec])

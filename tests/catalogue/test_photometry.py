@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annzplus.arrays import packed, unpacked
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
 from annzplus.catalogue.photometry import Photometry
@@ -125,7 +126,7 @@ def test_a_row_reads_the_same_alone(rows, kind):
     values, errors = zip(*rows, strict=True)
     together = measure(values, errors, photometry=kind)
     alone = measure(values[:1], errors[:1], photometry=kind)
-    np.testing.assert_equal(together.take(slice(1)).to_arrays(), alone.to_arrays())
+    np.testing.assert_equal(packed(together.take(slice(1))), packed(alone))
     assert (np.isfinite(together.value) == (together.state == MEASURED)).all()
 
 
@@ -142,4 +143,4 @@ def test_round_trips():
     assert repr(again) == repr(photometry)
     assert photometry.renamed({"a": "x", "d": "y"}).columns() == ["x", "c", "b", "y", "e"]
     found = measure([20, 99], photometry="flux")
-    assert repr(Measurements.from_arrays(found.to_arrays())) == repr(found)
+    assert repr(unpacked(Measurements, packed(found))) == repr(found)

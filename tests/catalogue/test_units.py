@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from annzplus import UserError
+from annzplus.arrays import packed, unpacked
 from annzplus.catalogue import units
 from annzplus.catalogue.fluxes import ab_fluxes
 from annzplus.catalogue.measurements import Measurements
@@ -52,7 +53,7 @@ def test_a_survey_is_converted_to_the_units_of_training():
     assert trained.measure(table([2.0], [0.5])).value == 2
     stated = trained.restated(Catalogue(path="a", zero_point=26.4))
     assert stated.measure(table([20.0], [1.0], "Jy")).value == pytest.approx(2)
-    assert Measurements.from_arrays(found.take(slice(1)).to_arrays()).units == ("uJy",)
+    assert unpacked(Measurements, packed(found.take(slice(1)))).units == ("uJy",)
 
 
 def test_a_committee_without_units_converts_nothing_and_refuses_a_stated_unit():

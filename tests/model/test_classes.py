@@ -5,8 +5,10 @@ from scipy import stats
 from scipy.special import softmax
 
 import annzplus
-from annzplus.model.classes import calibrate_classes, target_shares
+from annzplus.model.class_shares import most_likely_change
+from annzplus.model.classes import calibrate_classes
 from annzplus.model.dataset import Dataset
+from annzplus.model.roles import ClassRoles
 
 BANDS = {band: [band] for band in "gri"}
 NAMES = ["galaxy", "quasar", "star"]
@@ -98,15 +100,18 @@ def test_probabilities_are_corrected_to_a_target_with_five_times_the_stars(recip
     target, truth, _ = objects(6000, shares=(0.35, 0.15, 0.5), seed=1)
     committee = fit(objects(6000)[0], recipe, target=target[list(BANDS)])
     assert not any("cannot vouch" in note for note in committee.notes)
-    assert committee.arrays["shares"]["target"][2] == pytest.approx(0.5, abs=0.05)
+    assert committee.class_shares.target[2] == pytest.approx(0.5, abs=0.05)
     assert np.abs(stated(committee.predict(target)) - truth).mean() < 0.035
 
 
 def test_a_known_miscalibration_and_known_shares_are_recovered():
     table, truth, _ = objects(20_000)
-    held = Dataset.of(table, classes=table["kind"].map(NAMES.index).to_numpy(), class_names=NAMES)
+    held = Dataset.of(
+        table, classes=table["kind"].map(NAMES.index).to_numpy(), roles=ClassRoles(tuple(NAMES))
+    )
     logits = (1.5 * np.log(truth) + [0.4, 0, -0.4]).T[None]
     assert np.abs(calibrate_classes(logits, held)(logits).T - truth).mean() < 0.005
     even = objects(20_000, shares=np.full(3, 1 / 3))[1].T * np.array([[0.6], [0.3], [0.1]])
-    found = target_shares(even / even.sum(axis=0), np.array([0.6, 0.3, 0.1]))
-    assert found == pytest.approx(1 / 3, abs=0.015)
+    trained = np.array([0.6, 0.3, 0.1])
+    found = trained * most_likely_change(even / even.sum(axis=0), trained[:, None], [20_000])
+    assert found / found.sum() == pytest.approx(1 / 3, abs=0.015)

@@ -14,7 +14,7 @@ from annzplus.arrays import load_arrays, save_arrays
 from annzplus.model.committee_file import FORMAT_VERSION
 
 STORED = Path(__file__).parent / "stored"
-CURRENT = STORED / f"format-{FORMAT_VERSION}"
+CURRENT = max(STORED.glob("format-*"))
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ def fit(recipe="annz+", **keys):
 
 
 def assert_same(one, other):
-    for name, array in one.arrays["state"].items():
-        np.testing.assert_array_equal(array, other.arrays["state"][name])
+    for name, array in one.state.items():
+        np.testing.assert_array_equal(array, other.state[name])
 
 
 @pytest.fixture

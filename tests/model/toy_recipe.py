@@ -6,23 +6,26 @@ import numpy as np
 
 from annzplus.model.density import Mixture
 from annzplus.model.estimates import Estimates
+from annzplus.model.training_set import TrainingSet
 
 
 def terms(measurements):
     return np.vstack([np.nan_to_num(measurements.value), np.ones(len(measurements))])
 
 
-def prepare(labelled, settings, target):
-    return {}
+def prepare(labelled, target, taught):
+    return TrainingSet.of(labelled)
 
 
-def train(labelled, shared, settings, member):
+def train(training, settings, member):
+    labelled = training.sources[0].rows
     rows = np.random.default_rng(member.seed).choice(np.flatnonzero(~labelled.valid), settings.rows)
     line = np.linalg.lstsq(terms(labelled.measurements).T[rows], labelled.redshift[rows])[0]
     return {"line": line, "curve": np.empty((0, 3)), "diverged": np.array(False)}
 
 
-def combine(labelled, shared, settings, members):
+def combine(training, settings, members):
+    labelled = training.calibration
     lines = np.array([member["line"] for member in members])
     misses = lines.mean(axis=0) @ terms(labelled.measurements) - labelled.redshift
     return {"lines": lines, "scatter": misses[labelled.valid].std()}

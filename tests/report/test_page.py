@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from annzplus.arrays import load_record
 from annzplus.config.root import validate
 from annzplus.model.committee import load
 from annzplus.model.dataset import Dataset
@@ -159,9 +160,11 @@ def test_stale_exports_go_and_the_users_own_files_stay(copy):
 def diverge(results, config, model):
     folder, sample = results / "models/main" / model, results / "samples/main"
     committee = load(folder / "committee.npz")
-    dead = replace(committee, diverged=committee.seeds, arrays=committee.arrays | {"state": {}})
+    dead = replace(committee, diverged=committee.seeds, state={})
     dead.save(folder / "committee.npz")
-    HeldOut(*dead.held_out(Dataset.load(sample / "labelled.npz"))).save(folder / "held_out.npz")
+    HeldOut(*dead.held_out(load_record(sample / "labelled.npz", Dataset))).save(
+        folder / "held_out.npz"
+    )
     inputs = [folder / "committee.npz", folder / "held_out.npz"]
     inputs += [sample / "labelled.npz", sample / "test.parquet"]
     outputs = (folder / name for name in ("predictions.parquet", "metrics.json", "evaluation.npz"))

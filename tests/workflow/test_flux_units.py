@@ -57,7 +57,7 @@ def test_the_workflow_converts_each_file(tmp_path):
     assert len(parts) == 3
     for part in parts:
         assert pd.read_parquet(part).z_phot.to_numpy() == pytest.approx(expected, abs=1e-4)
-    target = load_arrays(results / "targets/v/s.npz")["value"][0]
+    target = load_arrays(results / "targets/v/s.npz")["rows/value"][0]
     assert target == pytest.approx(np.tile(survey["mag_0"], 2), rel=1e-5)
     train = pd.read_parquet(results / "samples/s/train.parquet")
     first, second = (train.mag_3[(train.id < 10**10) == side].median() for side in (True, False))

@@ -55,7 +55,15 @@ def test_the_targets_redshifts_never_reach_the_workflow(folder, tmp_path):
     pq.write_table(survey.append_column("redshift", pa.array(["?"] * 2000)), tmp_path / "a.parquet")
     found = take_target(folder, tmp_path / "a.parquet", tmp_path / "a.npz")
     used = load_arrays(folder / "results/targets/dr1/bright.npz")
-    assert used.keys() == {"kind", "value", "error", "state", "inputs", "units", "total"}
+    assert {key.removeprefix("rows/") for key in used} == {
+        "kind",
+        "value",
+        "error",
+        "state",
+        "inputs",
+        "units",
+        "total",
+    }
     assert all(np.array_equal(found[key], used[key]) for key in used)
 
 

@@ -8,7 +8,6 @@ from annzplus.arrays import Array, Arrays
 from annzplus.evaluation.nz.blend import SurveyBin
 from annzplus.evaluation.nz.systematics import member_offsets, zero_point_offsets
 from annzplus.model.committee import Committee
-from annzplus.model.held_out_redshifts import HeldOutRedshifts
 
 AT_ONCE = 100
 
@@ -21,7 +20,7 @@ def draw(
     zero_point_error: float,
 ) -> Array:
     """The (draws, bins, points) curves, with zeros for a bin that is not among `bins`."""
-    held = HeldOutRedshifts.of(committee.arrays)
+    held = committee.held_out_redshifts
     patch, weight = (held.patch, held.weight) if held else (np.empty(0, int), np.empty(0))
     # The last is for the patch -1, of rows with no position.
     amplitudes = np.append(patch_amplitudes(patch, weight, bins.values()), 0)

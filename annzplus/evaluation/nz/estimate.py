@@ -32,7 +32,7 @@ def distributions(
     zero_point_error: float = 0.0,
 ) -> RedshiftDistributions:
     """The n(z) of each bin, from merged `block_sums`. `edges` is None for bins from a column."""
-    held = HeldOutRedshifts.of(committee.arrays)
+    held = committee.held_out_redshifts
     count = len(edges) - 1 if edges else int(tally.entries(sums["rows"])[0].max(initial=0)) + 1
     z, stacks = _stacks(committee, sums, count, held)
     bins: dict[int, SurveyBin] = {}
@@ -48,7 +48,7 @@ def distributions(
     # However few realisations are asked for, the errors rest on enough of them.
     size, notes = max(realisations, AT_ONCE), []
     patches = len(np.unique(held.patch[held.patch >= 0])) if held else 0
-    if checked := bool(held or "templates" in committee.arrays):
+    if checked := bool(held or committee.template_record):
         draws = draw(committee, sums, bins, (size, count, len(z)), zero_point_error)
         notes += [_NO_PATCHES] * (held is not None and patches < 2)
     else:

@@ -6,14 +6,14 @@ the same, bit for bit, in whatever blocks and order the rows come.
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array, Arrays, unpacked
 from annzplus.catalogue.ids import GOLDEN
 from annzplus.catalogue.measurements import Measurements
 from annzplus.evaluation.nz import stacking, tally
 from annzplus.model.committee import Committee
 from annzplus.model.estimates import Estimates
 from annzplus.model.flags import OUTSIDE, TEMPLATES
-from annzplus.model.held_out_redshifts import CELLS, HeldOutRedshifts, cells_of, features, to_steps
+from annzplus.model.held_out_redshifts import CELLS, cells_of, features, to_steps
 
 SUBSAMPLE_ROWS = 2048
 # Redshifts are counted in the steps of the held-out ones, which start this far below zero.
@@ -46,7 +46,7 @@ def block_sums(
     for name in ("z_phot", "z_mean"):
         steps = to_steps(columns.get(name, columns["z_phot"])).astype(np.intp)
         sums[name] = weighted.count(steps[None] + STEPS_BELOW_ZERO)
-    if held := HeldOutRedshifts.of(committee.arrays):
+    if held := committee.held_out_redshifts:
         cells = cells_of(held.edges, features(committee.coverage.space, measurements, estimates))
         sums["cells"] = weighted.count(cells + CELLS * np.arange(len(cells))[:, None])
     arrays = (measurements.value, measurements.error, measurements.state, measurements.inputs)
@@ -68,7 +68,7 @@ def merge(total: Arrays, sums: Arrays) -> None:
 
 def subsample(committee: Committee, sums: Arrays) -> Measurements:
     """The subsample's measurements. `sums` holds its `bin` and `weight` too."""
-    return Measurements.from_arrays(sums | {"kind": np.array(committee.photometry.kind)})
+    return unpacked(Measurements, sums, kind=committee.photometry.kind)
 
 
 def _hashes(columns: list[Array]) -> Array:

@@ -27,7 +27,7 @@ def zero_point_offsets(committee: Committee, sums: Arrays, bins: int, error: flo
     `error` is that between the survey and the sample, and moves every row. The one between the
     sample and the templates moves the rows that no labelled galaxies vouch for.
     """
-    against_templates = committee.arrays.get("templates", {}).get("zero_point_error")
+    against_templates = committee.template_record
     if not error and against_templates is None:
         return np.empty((0, bins))
     measurements = subsample(committee, sums)
@@ -41,7 +41,9 @@ def zero_point_offsets(committee: Committee, sums: Arrays, bins: int, error: flo
     offsets = error * slopes
     if against_templates is not None:
         flagged = columns["flags"] & (OUTSIDE | TEMPLATES) > 0
-        offsets = np.vstack([offsets, against_templates[:, None] * slopes * flagged])
+        offsets = np.vstack(
+            [offsets, against_templates.zero_point_error[:, None] * slopes * flagged]
+        )
     return _means(offsets, sums, bins)
 
 

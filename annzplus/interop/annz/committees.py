@@ -66,7 +66,7 @@ def import_weights(
         # The coverage puts a gap at its mean, and so scores even a row that has no estimate.
         mean, independent = features.centre[: len(bands)], np.eye(len(inputs))
         coverage = coverage_from_scaling(replace(features, limit=mean, precision=independent))
-        described = {"coverage": coverage.to_arrays()}
+        described = training.SampleDescription(coverage, {})
     else:
         labelled = _training_set(train, sizes, inputs, photometry)
         features = fit_scaling(labelled.measurements)
@@ -87,7 +87,8 @@ def import_weights(
         diverged=[],
         notes=["The members were imported from ANNz weight files, and are numbered from 0."],
         provenance=provenance(photometry.to_dict(), None, {str(p): checksum(p) for p in sources}),
-        arrays={"state": state, **described},
+        state=state,
+        **described._asdict(),
     )
 
 

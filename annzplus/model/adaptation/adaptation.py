@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten, grouped
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import UNOBSERVED, Measurements
-from annzplus.model.adaptation.dimming import Depth, fit_depth, observe
+from annzplus.model.adaptation.dimming import Conditions, brightness_of
 from annzplus.model.adaptation.ratio import FIT_ROWS, fit_ratio, tempered
 from annzplus.model.dataset import Dataset
 
@@ -32,29 +32,19 @@ class Adaptation:
     gapped:   the share that get its gaps.
     """
 
-    depth: Depth
+    conditions: Conditions
     weight: Array
     dimmed: float
     renoised: float
     gapped: float
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Adaptation | None":
-        groups = grouped(arrays)
-        if own := groups.get("adaptation"):
-            return cls(Depth.from_arrays(groups["depth"]), own["weight"], *own["shares"].tolist())
-        return None
-
-    def to_arrays(self) -> Arrays:
-        own = {"weight": self.weight, "shares": np.array([self.dimmed, self.renoised, self.gapped])}
-        return flatten({"adaptation": own, "depth": vars(self.depth)})
 
     def draw(self, labelled: Dataset, rng: np.random.Generator) -> tuple[Dataset, Array]:
         """A fresh version of the rows to learn from, and by how many e-folds each was dimmed.
 
         A network is told that, so that it keeps the real link between magnitude and redshift.
         """
-        own, seen = self.depth.brightness_of(labelled.measurements), self.depth.brightness
+        own = brightness_of(labelled.measurements, self.conditions.noise)
+        seen = self.conditions.brightness
         # A row takes the brightness of a target galaxy that is fainter and within its reach.
         low, high = np.searchsorted(seen, [own - MOST_FADING, own])
         chosen = (low + rng.random(len(own)) * (high - low)).astype(int).clip(0, len(seen) - 1)
@@ -65,7 +55,11 @@ class Adaptation:
         return replace(labelled, measurements=measurements, outputs=outputs), fading
 
     def renoise(self, labelled: Dataset) -> Dataset:
-        """The rows at their own brightness, with the target's noise and gaps where it has more."""
+        """The rows at their own brightness, with the target's noise and gaps where it has more.
+
+        Held-out rows get this. If they were dimmed, calibration would take their low redshifts
+        for those of faint galaxies.
+        """
         fading, rng = np.zeros(len(labelled)), np.random.default_rng(0)
         return replace(labelled, measurements=self._observed(labelled.measurements, fading, rng))
 
@@ -83,7 +77,7 @@ class Adaptation:
         noisy = (fading > 0) | (lot < self.renoised)
         rows = np.flatnonzero(noisy | (lot < self.gapped))
         whole, part = given.take(np.arange(len(given))), given.take(rows)
-        part = observe(part, fading[rows], noisy[rows], self.depth, rng)
+        part = self.conditions.observe(part, fading[rows], noisy[rows], rng)
         for name in ("value", "error", "state"):
             getattr(whole, name)[:, rows] = getattr(part, name)
         return whole
@@ -93,32 +87,24 @@ def fit_adaptation(labelled: Dataset, target: Measurements) -> Adaptation | None
     """The adaptation to a target, or None if it cannot be told from the real labelled rows."""
     rng = np.random.default_rng(0)
     real = labelled.take(rng.permutation(np.flatnonzero(~labelled.simulated))[:FIT_ROWS])
-    source, depth = real.measurements, fit_depth(target)
-    too_faint = _lead(depth.brightness_of(source), depth.brightness_of(target))
+    source, conditions = real.measurements, Conditions.fit(target)
+    noise = conditions.noise
+    too_faint = _lead(brightness_of(source, noise), brightness_of(target, noise))
     dimmed = min(DIMMING_GAIN * too_faint, MOST_DIMMED)
-    pairs = zip(depth.excess_of(target) / NOISIER, depth.excess_of(source), strict=True)
+    pairs = zip(noise.excess(target) / NOISIER, noise.excess(source), strict=True)
     renoised = max((_lead(*pair) for pair in pairs), default=0)
     gaps = [(rows.state == UNOBSERVED).astype(float) for rows in (target, source)]
     more_gaps = np.array([_lead(*pair) for pair in zip(*gaps, strict=True)])
     # The training rows have gaps of their own, so they borrow only in bands that have too few.
-    depth = replace(depth, gaps=depth.gaps & (more_gaps > 0)[:, None])
+    conditions = replace(conditions, gaps=conditions.gaps & (more_gaps > 0)[:, None])
     gapped = float(np.max(more_gaps / gaps[0].mean(axis=1).clip(1e-9), initial=0))
-    unweighted = Adaptation(depth, np.ones(len(labelled)), dimmed, renoised, gapped)
+    unweighted = Adaptation(conditions, np.ones(len(labelled)), dimmed, renoised, gapped)
     ratio = fit_ratio(unweighted.renoise(real).measurements, target, real.weight)
     if not (dimmed or renoised or gapped or ratio.separation):
         return None
     # Where dimming can fill the gap, weights would only overfit the few real rows in it.
     weight = tempered(ratio(labelled.measurements)) ** (1 - dimmed / MOST_DIMMED)
     return replace(unweighted, weight=weight)
-
-
-def as_observed(held: Dataset, shared: Arrays) -> Dataset:
-    """Held-out rows with the noise and gaps of the target, if there is one.
-
-    They are never dimmed: calibration would take their low redshifts for those of faint galaxies.
-    """
-    adaptation = Adaptation.from_arrays(shared)
-    return adaptation.renoise(held) if adaptation and len(held) else held
 
 
 def _lead(high: Array, low: Array) -> float:

@@ -52,7 +52,7 @@ class AnnzEstimator:
         if len(outputs) >= 3:
             variance += sum((output - mean) ** 2 for output in outputs) / (len(outputs) - 1)
         error = np.sqrt(noise + variance)
-        count, further = len(self.owners), len(mean) - len(self.class_calibration.offset)
+        count, further = len(self.owners), len(mean) - len(self.class_calibration.class_offset)
         columns, shares = {}, np.ones((count, len(measurements)))
         density = Mixture.unknown(len(measurements))
         if further < len(mean):
@@ -82,7 +82,7 @@ class AnnzEstimator:
         outputs = self.outputs(measurements)
         if len(self.owners) == 1:
             return outputs[:, 0]
-        logits = outputs[:, -len(self.class_calibration.offset) :][:, list(self.owners)]
+        logits = outputs[:, -len(self.class_calibration.class_offset) :][:, list(self.owners)]
         return np.array([one[_likeliest(own)] for one, own in zip(outputs, logits, strict=True)])
 
     def outputs(self, measurements: Measurements) -> Array:
@@ -99,7 +99,7 @@ class AnnzEstimator:
         Without `errors` that variance is zero, and no Jacobian is computed.
         """
         n_rows, n_outputs, n_members = inputs.shape[1], len(self.centre), len(self.committee)
-        n_values = n_outputs - len(self.class_calibration.offset)
+        n_values = n_outputs - len(self.class_calibration.class_offset)
         inputs, errors = panels.pad(inputs), None if errors is None else panels.pad(errors)
         outputs = np.empty((n_members, n_outputs, inputs.shape[1]), np.float32)
         noise = np.zeros(outputs.shape[1:], np.float32)

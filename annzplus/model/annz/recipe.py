@@ -1,17 +1,20 @@
 """Training and combining the published networks (Collister & Lahav 2004, section 2)."""
 
-from dataclasses import asdict
+from dataclasses import replace
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array, Arrays, packed, unpacked
 from annzplus.catalogue.measurements import Measurements
 from annzplus.config.recipes import AnnzRecipe
+from annzplus.errors import UserError
 from annzplus.model import classes
+from annzplus.model.adaptation.ratio import fit_ratio, tempered
 from annzplus.model.annz.estimator import NO_CLASSES, AnnzEstimator, TrainedNetwork
 from annzplus.model.dataset import Dataset
 from annzplus.model.magnitudes import MagnitudeScaling, describe, fit_scaling
 from annzplus.model.recipes import Member
+from annzplus.model.training_set import Source, TrainingSet
 from annzplus.nn import regression
 from annzplus.nn.cost import Cost
 from annzplus.nn.network import Network
@@ -21,23 +24,21 @@ EXTRAPOLATION = 0.05
 STARTS = 4
 
 
-def prepare(labelled: Dataset, settings: AnnzRecipe, target: Measurements | None) -> Arrays:
-    """The rows' weights, if there is a target to lean towards."""
-    if target is None or labelled.class_names:
-        return {}
-    # Imported here, because a member's job need not wait for it.
-    from annzplus.model.adaptation.ratio import fit_ratio, tempered
-
-    ratio = fit_ratio(labelled.measurements, target, labelled.weight)
-    return {"weight": labelled.weight * tempered(ratio(labelled.measurements))}
+def prepare(labelled: Dataset, target: Measurements | None, taught: None) -> TrainingSet:
+    """The labelled rows, weighted towards the target if there is one."""
+    if target is not None:
+        ratio = fit_ratio(labelled.measurements, target, labelled.weight)
+        weighted = replace(
+            labelled, weight=labelled.weight * tempered(ratio(labelled.measurements))
+        )
+        return replace(TrainingSet.of(labelled), sources=(Source(weighted),))
+    return TrainingSet.of(labelled)
 
 
 def answers(labelled: Dataset) -> Array:
     """A redshift for each class that has them, and the further outputs; NaN where unknown."""
-    owners = classes.with_densities(labelled)
-    redshift = classes.learnable(labelled, owners).redshift
-    own = [np.where((labelled.classes == o) | (len(owners) == 1), redshift, np.nan) for o in owners]
-    return np.vstack([*own, labelled.outputs])
+    own = labelled.roles.densities_of(labelled.classes)
+    return np.vstack([np.where(own, labelled.redshift, np.nan), labelled.outputs])
 
 
 def scaling(labelled: Dataset) -> tuple[MagnitudeScaling, Array, Array]:
@@ -71,7 +72,7 @@ def start_training(
     centre, spread = centre[: len(values), None], spread[: len(values), None]
     values = (values - centre) / spread
     bounds = (output_bounds(labelled)[: len(values)] - centre) / spread
-    known = classes.one_hot(labelled)
+    known = labelled.possible_classes
     train, valid = (
         Cost(
             network,
@@ -92,9 +93,15 @@ def network_for(labelled: Dataset, settings: AnnzRecipe) -> Network:
     return Network((inputs, *settings.hidden, outputs), str(settings.activation))
 
 
-def train(labelled: Dataset, shared: Arrays, settings: AnnzRecipe, member: Member) -> Arrays:
+def train(training_set: TrainingSet, settings: AnnzRecipe, member: Member) -> Arrays:
     """One member: its weights at the lowest validation error, and its training curve."""
-    network, weight = network_for(labelled, settings), shared.get("weight", labelled.weight)
+    labelled = training_set.sources[0].rows
+    if not np.isfinite(answers(labelled)).any(axis=1).all():
+        raise UserError(
+            f"the recipe {settings.recipe!r} needs known redshifts, and the sample's galaxies have "
+            "none. `mixture` can learn from the sample's `filters` alone."
+        )
+    network, weight = network_for(labelled, settings), labelled.weight
     # A deep ReLU network can be born dead, or die at once. It then starts from other weights.
     for attempt in range(STARTS):
         draw = member.seed + attempt * 2**64
@@ -110,21 +117,20 @@ def train(labelled: Dataset, shared: Arrays, settings: AnnzRecipe, member: Membe
     }
 
 
-def combine(
-    labelled: Dataset, shared: Arrays, settings: AnnzRecipe, members: list[Arrays]
-) -> Arrays:
+def combine(training_set: TrainingSet, settings: AnnzRecipe, members: list[Arrays]) -> Arrays:
     """The scaling and the weights of the members that converged."""
+    labelled = training_set.calibration
     network = network_for(labelled, settings)
     kept = [
         TrainedNetwork(network, member["weights"]) for member in members if not member["diverged"]
     ]
     notes = np.array(describe(labelled.measurements), dtype=str)
     state = pack(*scaling(labelled), kept) | {"bounds": output_bounds(labelled), "notes": notes}
-    state["owners"] = np.array(classes.with_densities(labelled), int)
+    state["owners"] = np.array(labelled.roles.with_redshifts, int)
     if count := len(labelled.class_names):
         valid = labelled.take(labelled.valid)
         logits = estimator(state).outputs(valid.measurements)[:, -count:]
-        state |= classes.calibrate_classes(logits, valid).to_arrays()
+        state |= packed(classes.calibrate_classes(logits, valid))
     return state
 
 
@@ -132,8 +138,8 @@ def pack(
     features: MagnitudeScaling, centre: Array, spread: Array, members: list[TrainedNetwork]
 ) -> Arrays:
     """A committee's state. Its members may differ in their hidden layers."""
-    state = {**asdict(features), "output_centre": centre, "output_spread": spread}
-    state |= {"owners": np.array([0]), **NO_CLASSES.to_arrays()}
+    state = {**packed(features), "output_centre": centre, "output_spread": spread}
+    state |= {"owners": np.array([0]), **packed(NO_CLASSES)}
     state["bounds"] = np.tile([-np.inf, np.inf], (len(centre), 1))
     state["activations"] = np.array([member.network.activation for member in members], dtype=str)
     for index, member in enumerate(members):
@@ -152,10 +158,10 @@ def estimator(state: Arrays) -> AnnzEstimator:
     centre, spread = state["output_centre"], state["output_spread"]
     owners, calibration = (
         tuple(state["owners"].tolist()),
-        classes.ClassCalibration.from_arrays(state),
+        unpacked(classes.ClassCalibration, state),
     )
     return AnnzEstimator(
-        MagnitudeScaling.from_arrays(state),
+        unpacked(MagnitudeScaling, state),
         centre,
         spread,
         members,

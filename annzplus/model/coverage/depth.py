@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annzplus.arrays import Array, ArrayFields
+from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import POGSON, fluxes, with_fluxes
 from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.noise import error_trend, extra_noise, fit_error_trend, has_errors
 
 # Training teaches errors up to this many times the training rows' own.
 DEEPEST = 3.5
 # The share of rows with such errors that stay covered.
 COVERED = 0.95
-FEWEST_ERRORS = 10
 
 
 @dataclass(frozen=True)
-class Depth(ArrayFields):
+class ErrorLimit:
     """The largest errors that were taught.
 
     largest_error: (3, bands) their logarithm, in flux, as a quadratic in the standardised
@@ -36,13 +36,10 @@ class Depth(ArrayFields):
 
     def by_band(self, measurements: Measurements, standard: Array) -> Array:
         level = standard[: len(measurements.value)].astype(np.float32)
-        np.clip(level, *self.error_range[:, :, None], out=level)
-        constant, linear, quadratic = self.largest_error[:, :, None]
-        excess = _log_errors(measurements)
-        excess -= constant + level * (linear + level * quadratic)
-        return excess
+        expected = error_trend(level, self.largest_error, self.error_range)
+        return np.asarray(_log_errors(measurements) - expected)
 
-    def allowing(self, noisy: Measurements, standard: Array, beyond: Array) -> "Depth":
+    def allowing(self, noisy: Measurements, standard: Array, beyond: Array) -> "ErrorLimit":
         """With the allowance that most `noisy` rows need, as they are `beyond` the limit."""
         noise = added_noise(self.excess(noisy, standard))
         if not (rows := noise > 0.1).any():
@@ -57,24 +54,19 @@ def added_noise(excess: Array) -> Array:
     return np.asarray(np.maximum(variance - 1, 0) / (DEEPEST**2 - 1))
 
 
-def fit_depth(measurements: Measurements, standard: Array) -> Depth:
-    bands = len(measurements.value)
-    curves, limits = np.zeros((3, bands), np.float32), np.zeros((2, bands), np.float32)
-    curves[0] = np.inf
-    for band, error in enumerate(_log_errors(measurements)):
-        known = np.isfinite(error)
-        if known.sum() >= FEWEST_ERRORS:
-            level = standard[band, known]
-            limits[:, band] = level.min(), level.max()
-            powers = np.vander(level, 3, increasing=True)
-            curves[:, band] = np.linalg.lstsq(powers, error[known], rcond=1e-6)[0]
-            curves[0, band] += np.quantile(error[known] - powers @ curves[:, band], 0.75)
-    excess = Depth(curves, limits, np.array(0.0)).excess(measurements, standard)
+def fit_error_limit(measurements: Measurements, standard: Array) -> ErrorLimit:
+    log_error, level = _log_errors(measurements), standard[: len(measurements.value)]
+    curves, limits = (a.astype(np.float32) for a in fit_error_trend(level, log_error, 0))
+    residual, known = log_error - error_trend(level, curves, limits), has_errors(log_error)
+    curves[0, ~known] = np.inf
+    for band in np.flatnonzero(known):
+        curves[0, band] += np.quantile(residual[band, np.isfinite(residual[band])], 0.75)
+    excess = ErrorLimit(curves, limits, np.array(0.0)).excess(measurements, standard)
     if np.isfinite(excess).any():
         # The rare wild errors of the training set teach little, unless they are not so rare.
         usual, wild = np.quantile(excess[np.isfinite(excess)], [0.9, 0.997])
         curves[0] += max(usual + np.log(DEEPEST), wild if len(excess) > 1000 else -np.inf)
-    return Depth(curves, limits, np.array(0.0))
+    return ErrorLimit(curves, limits, np.array(0.0))
 
 
 def _log_errors(measurements: Measurements) -> Array:
@@ -95,5 +87,5 @@ def degraded(measurements: Measurements, growth: Array | None = None) -> Measure
         struck = rng.random(shape) < np.where(rng.random(shape[1]) < 0.5, 1, 0.3)
         growth = DEEPEST ** (struck * rng.random(shape[1]))
     flux, error = fluxes(measurements)
-    noise = np.nan_to_num(error) * np.sqrt(growth**2 - 1) * rng.normal(size=shape)
+    noise = extra_noise(np.nan_to_num(error, nan=0.0), np.log(growth), rng)
     return with_fluxes(measurements, flux + noise, error * growth)

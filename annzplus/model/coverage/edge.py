@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annzplus.arrays import Array, ArrayFields
+from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import magnitudes
 from annzplus.catalogue.measurements import Measurements
 
@@ -19,7 +19,7 @@ ABOUT_AS_FAINT, BANDS = 0.4, 2
 
 
 @dataclass(frozen=True)
-class Edge(ArrayFields):
+class Edge:
     """For each of the `edge_bands`, the faintest standardised magnitude that is covered."""
 
     edge_bands: Array

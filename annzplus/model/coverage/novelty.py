@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import MEASURED, UNOBSERVED, Measurements
 from annzplus.model.coverage.clusters import fit_clusters, products, shares
-from annzplus.model.coverage.depth import Depth, added_noise, degraded, fit_depth
+from annzplus.model.coverage.depth import ErrorLimit, added_noise, degraded, fit_error_limit
 from annzplus.model.coverage.edge import Edge, fit_edge
 from annzplus.model.coverage.space import MAX_AXES, Space, fit_space
 from annzplus.model.magnitudes import MagnitudeScaling
@@ -29,7 +29,6 @@ FIT_ROWS, MAX_CLUSTERS, ROWS_PER_CLUSTER = 30_000, 16, 150
 # for products in double precision only.
 BLOCK = 8 * TILE
 LEVELS = np.linspace(0, LIMIT, 21)
-_ARRAYS = ("clusters", "knots", "gap_cost", "fewest")
 
 
 @dataclass(frozen=True)
@@ -49,20 +48,7 @@ class Coverage:
     gap_cost: Array
     fewest: Array
     edge: Edge | None = None
-    depth: Depth | None = None
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Coverage":
-        clusters, knots, gap_cost, fewest = (arrays[name] for name in _ARRAYS)
-        edge = Edge.from_arrays(arrays) if "edge" in arrays else None
-        depth = Depth.from_arrays(arrays) if "largest_error" in arrays else None
-        return cls(Space.from_arrays(arrays), clusters, knots, gap_cost, fewest, edge, depth)
-
-    def to_arrays(self) -> Arrays:
-        arrays = self.space.to_arrays() | {name: getattr(self, name) for name in _ARRAYS}
-        for part in filter(None, (self.edge, self.depth)):
-            arrays |= vars(part)
-        return arrays
+    depth: ErrorLimit | None = None
 
     @np.errstate(all="ignore")
     def novelty(self, measurements: Measurements) -> Array:
@@ -137,7 +123,7 @@ def fit_coverage(measurements: Measurements) -> Coverage:
         noisy = degraded(measurements)
         scattered = space.standardise(noisy)
         beyond = coverage.sparsity(scattered) - knots[-1]
-        depth = fit_depth(measurements, standard).allowing(noisy, scattered, beyond)
+        depth = fit_error_limit(measurements, standard).allowing(noisy, scattered, beyond)
     return replace(coverage, depth=depth)
 
 

@@ -13,7 +13,7 @@ from annzplus.catalogue.description import FEWEST_ROWS, median
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.subsample import joined
 from annzplus.model.coverage.clusters import fit_clusters, products, shares
-from annzplus.model.coverage.depth import degraded, fit_depth
+from annzplus.model.coverage.depth import degraded, fit_error_limit
 from annzplus.model.coverage.space import fit_space
 from annzplus.nn.threads import one_thread
 
@@ -50,7 +50,7 @@ def lacking_share(labelled: Measurements, target: Measurements) -> float:
         space = fit_space(joined([labelled, target]))
         # A target that is merely shallower holds no other galaxies.
         ours, theirs = space.standardise(labelled), space.standardise(target)
-        depth = fit_depth(labelled, ours)
+        depth = fit_error_limit(labelled, ours)
         usual, found = depth.by_band(labelled, ours), depth.by_band(target, theirs)
         growth = np.exp([median(b) - median(a) for a, b in zip(usual, found, strict=True)])
         places = (

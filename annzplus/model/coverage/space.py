@@ -4,11 +4,11 @@ They are the whitened principal components of the magnitudes and further inputs.
 the first few are kept, and one more coordinate says how much of a row they leave unexplained.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
 from annzplus.model.magnitudes import MagnitudeScaling, fit_scaling
 
@@ -26,16 +26,6 @@ class Space:
     axes: Array
     spread: Array
     usual_rest: Array
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Space":
-        return cls(
-            MagnitudeScaling.from_arrays(arrays), arrays["axes"], arrays["spread"], arrays["rest"]
-        )
-
-    def to_arrays(self) -> Arrays:
-        own = {"axes": self.axes, "spread": self.spread, "rest": self.usual_rest}
-        return asdict(self.features) | own
 
     def standardise(self, measurements: Measurements) -> Array:
         """The (inputs, rows) magnitudes and further inputs, in units of their spread."""

@@ -1,7 +1,7 @@
 """Fresh variations of the training rows for each epoch.
 
 Degraded and damaged rows are what a shallower or patchier survey would measure, and pass for real.
-For noise and blends, a row's last inputs say how much it was altered. They are zero for a real
+For noise and blends, markers say how much a row was altered. They are zero for a real
 galaxy, so that these variations smooth what a network learns without blurring what it predicts.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED
+from annzplus.catalogue.noise import extra_noise
 from annzplus.model.coverage.depth import DEEPEST
 from annzplus.model.mixture.features import Features, Readings
 from annzplus.model.mixture.schedule import Schedule
@@ -55,7 +56,7 @@ def vary(
     continuous += (rng.random(continuous.shape, np.float32) - 0.5) * (
         12**0.5 * schedule.jitter * blur
     )
-    inputs[-2], inputs[-1] = blur, 3 * blended
+    features.mark(inputs, blurred=blur, blended=3 * blended)
     return inputs, answers
 
 
@@ -129,7 +130,7 @@ def degrade(
     flux, state = some.value[:bands], some.state[:bands]
     growth = growth * np.float32(np.log(DEEPEST)) * ((state == MEASURED) & (some.error > 0))
     usual = features.usual_log_error(flux)
-    flux += np.sqrt(np.expm1(2 * growth)) * _trusted_error(some) * _normal(rng, flux.shape)
+    flux += extra_noise(_trusted_error(some), growth, rng)
     some.error[:] *= np.exp(growth)
     some.excess[:] += growth + (usual - features.usual_log_error(flux)) * (growth > 0)
     if in_magnitudes:

@@ -21,7 +21,6 @@ from annzplus.model.estimates import Estimates
 from annzplus.model.mixture import descent
 from annzplus.model.mixture.estimator import MixtureEstimator
 from annzplus.model.mixture.examples import CLASS_WEIGHT
-from annzplus.model.mixture.features import CONDITIONS
 from annzplus.nn import panels
 from annzplus.nn.mixture_loss import Examples, MixtureLoss
 
@@ -119,23 +118,25 @@ def _batches(
     committee: MixtureEstimator, varied: Iterator[Examples], steps: int
 ) -> Generator[Examples, None, None]:
     """The committee's answers. A thread makes the next ones while the student learns from these."""
-    rng, rows = np.random.default_rng(1), BATCH * AT_ONCE
+    # Each density has its own draws, so many densities get fewer rows at a time.
+    at_once = -(-2 * AT_ONCE // max(committee.heads.densities, 2))
+    rng, rows = np.random.default_rng(1), BATCH * at_once
 
     @np.errstate(all="ignore")
     def answered() -> list[Examples]:
         parts = [next(varied).inputs]
         parts += [one.inputs for one in islice(varied, rows // parts[0].shape[1])]
         inputs = np.hstack(parts)[:, :rows]
-        inputs[-CONDITIONS:] = 0
+        inputs[-len(committee.features.markers) :] = 0
         many = _taught(committee, _moved(inputs, committee, OUTSIDE, rng), rng)
         first = rng.integers(REPEATS, size=rows)
         return [_thinned(many, (first + repeat) % REPEATS) for repeat in range(REPEATS)]
 
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(answered)
-        for left in range(steps, 0, -AT_ONCE * REPEATS):
+        for left in range(steps, 0, -at_once * REPEATS):
             ready = coming.result()
-            if left > AT_ONCE * REPEATS:
+            if left > at_once * REPEATS:
                 coming = thread.submit(answered)
             for again, start in product(ready, range(0, rows, BATCH)):
                 yield again.take(slice(start, start + BATCH))

@@ -7,11 +7,11 @@ import numpy as np
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import Measurements
+from annzplus.model import folds
 from annzplus.model.classes import ClassCalibration, class_columns, density_shares
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture
 from annzplus.model.estimates import Estimates
-from annzplus.model.mixture import folds
 from annzplus.model.mixture.calibration import Calibration, Raw
 from annzplus.model.mixture.features import Features
 from annzplus.model.mixture.summaries import summarise
@@ -76,7 +76,7 @@ class MixtureEstimator:
         return np.hstack(parts, dtype=float)
 
     def held_out(self, labelled: Dataset) -> tuple[Array, Estimates]:
-        fold = folds.assign(labelled, self.holds.shape[1])
+        fold = folds.among(folds.dealt(labelled).fold, self.holds.shape[1])
         rows, parts = np.flatnonzero(self.holds.sum(axis=0)[fold]), []
         for run in chunks(len(rows)):
             inputs = self.features(labelled.measurements.take(rows[run]))

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from annzplus.arrays import Array, ArrayFields
+from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import fluxes
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Measurements
+from annzplus.catalogue.noise import error_trend
 from annzplus.model.gaps import fill_gaps
 from annzplus.nn.panels import times
 
@@ -22,7 +23,7 @@ SQUASH = 4.0
 # Nothing real is this many errors bright, and its square still fits single precision.
 BRIGHTEST = 1e12
 # The last inputs tell a network how much a training row was altered. They are 0 for a real row.
-CONDITIONS = 3
+MARKERS = ("dimmed", "blurred", "blended")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Readings:
 
 
 @dataclass(frozen=True)
-class Features(ArrayFields):
+class Features:
     """What the labelled rows fix. A "level" is asinh(value / SOFTENING).
 
     origin, unit:    (values,) what is taken from a flux or further input, and what divides it.
@@ -61,6 +62,7 @@ class Features(ArrayFields):
     depth_axes:      (inputs, bands) from those excesses to inputs.
     gap_axes:        (inputs, values) from gaps to inputs.
     limit_axes:      (inputs, values) from non-detections to inputs.
+    markers:         the names of the last inputs.
     """
 
     origin: Array
@@ -75,6 +77,7 @@ class Features(ArrayFields):
     depth_axes: Array
     gap_axes: Array
     limit_axes: Array
+    markers: tuple[str, ...] = MARKERS
 
     @property
     def n_continuous(self) -> int:
@@ -82,11 +85,16 @@ class Features(ArrayFields):
 
     @property
     def n_inputs(self) -> int:
-        return self.n_continuous + len(self.gap_axes) + len(self.limit_axes) + CONDITIONS
+        return self.n_continuous + len(self.gap_axes) + len(self.limit_axes) + len(self.markers)
 
     def __call__(self, measurements: Measurements) -> Array:
         """The (inputs, rows) inputs of real galaxies."""
         return self.encode(self.read(measurements))
+
+    def mark(self, inputs: Array, **markers: Array | float) -> None:
+        """Set some of the markers, in place."""
+        for name, value in markers.items():
+            inputs[self.markers.index(name) - len(self.markers)] = value
 
     def read(self, measurements: Measurements) -> Readings:
         value, error, state = scaled(measurements, self.origin, self.unit)
@@ -97,7 +105,7 @@ class Features(ArrayFields):
         return Readings(value, error, state, excess)
 
     def usual_log_error(self, flux: Array) -> Array:
-        return usual_log_error(levels(flux), self.usual_error, self.level_range)
+        return error_trend(levels(flux), self.usual_error, self.level_range)
 
     @cached_property
     def _mean_excess(self) -> list[float]:
@@ -155,9 +163,3 @@ def levels(value: Array) -> Array:
 
 def log_error(error: Array) -> Array:
     return np.asarray(np.log(error.clip(1e-2, BRIGHTEST)))
-
-
-def usual_log_error(level: Array, coefficients: Array, level_range: Array) -> Array:
-    constant, linear, quadratic = coefficients[:, :, None]
-    level = level.clip(*level_range[:, :, None])
-    return np.asarray(constant + level * (linear + level * quadratic))

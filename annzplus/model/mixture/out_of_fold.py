@@ -10,15 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.model import folds
 from annzplus.model.classes import calibrate_classes
 from annzplus.model.dataset import Dataset
-from annzplus.model.mixture import folds
 from annzplus.model.mixture.augment import degrade
 from annzplus.model.mixture.calibration import Calibration, calibrate
 from annzplus.model.mixture.estimator import MixtureEstimator
 from annzplus.nn import panels
 
-MOST_ROWS = 40_000
 # Where stated errors overstate the noise, a network cannot tell real rows from degraded ones. The
 # calibration then errs on the wide side.
 DEGRADED_WEIGHT = 2.0
@@ -27,27 +26,46 @@ LOG_FACTORS = np.linspace(0.1, -0.9, 11)
 PRIOR_ROWS = 20
 
 
-def calibrated(committee: MixtureEstimator, labelled: Dataset, fold: Array) -> MixtureEstimator:
+def calibrated(committee: MixtureEstimator, rows: Dataset) -> MixtureEstimator:
     """The committee with its densities, further outputs' errors and classes calibrated."""
-    rows = folds.thinned(np.flatnonzero(committee.holds.sum(axis=0)[fold]), MOST_ROWS)
-    if not len(rows):
+    rows = replace(rows, fold=folds.among(rows.fold, committee.holds.shape[1]))
+    held, heads = rows.take(committee.holds.sum(axis=0)[rows.fold] > 0), committee.heads
+    if not len(held):
         return committee
-    held, heads = labelled.take(rows), committee.heads
     inputs = committee.features(held.measurements)
-    if heads.densities:
-        committee = replace(committee, calibrations=_densities(committee, held, fold[rows], inputs))
     if heads.classes or heads.further:
-        outputs = committee.out_of_fold(inputs, fold[rows])
+        outputs = committee.out_of_fold(inputs, held.fold)
+    if heads.classes:
+        held = replace(held, classes=_completed_classes(committee, outputs, inputs, held))
+    if heads.densities:
+        committee = replace(committee, calibrations=_densities(committee, held, inputs))
     if heads.classes:
         found = calibrate_classes(heads.split(outputs).class_logit, held)
         committee = replace(committee, class_calibration=found)
     if heads.further:
         committee = replace(committee, error_factor=_error_factor(committee, outputs, held))
-    return replace(committee, narrowing=_narrowing(committee, labelled, fold))
+    return replace(committee, narrowing=_narrowing(committee, held))
+
+
+def _completed_classes(
+    committee: MixtureEstimator, outputs: Array, inputs: Array, held: Dataset
+) -> Array:
+    """A row with a redshift and no class gets one that is drawn from its posterior."""
+    rows, classes = np.flatnonzero((held.classes < 0) & (held.redshift > 0)), held.classes.copy()
+    if len(rows):
+        outputs, inputs, owners = outputs[..., rows], inputs[:, rows], committee.heads.owners
+        chance = committee.probabilities(outputs)[list(owners)].astype(float)
+        for own, owner in zip(chance, owners, strict=True):
+            density = committee.density(outputs, inputs, 1.0, owner)
+            own *= density.parts_at(held.redshift[rows]).sum(axis=0) + 1e-30
+        ends = np.cumsum(chance * held.roles.densities_of(classes[rows]), axis=0)
+        level = np.random.default_rng(0).random(len(rows)) * ends[-1]
+        classes[rows] = np.array(owners)[(ends[:-1] <= level).sum(axis=0)]
+    return classes
 
 
 def _densities(
-    committee: MixtureEstimator, held: Dataset, fold: Array, inputs: Array
+    committee: MixtureEstimator, held: Dataset, inputs: Array
 ) -> tuple[Calibration, ...]:
     """Each density's calibration, on the rows as they are and as a shallower survey has them."""
     features, rows, weight = committee.features, np.arange(len(held)), held.weight
@@ -60,7 +78,7 @@ def _densities(
         )
         inputs = np.hstack([inputs, features.encode(readings)])
         rows, weight = np.tile(rows, 2), np.append(weight, DEGRADED_WEIGHT * weight)
-    outputs, held, found = committee.out_of_fold(inputs, fold[rows]), held.take(rows), []
+    outputs, held, found = committee.out_of_fold(inputs, held.fold[rows]), held.take(rows), []
     for which, start in enumerate(committee.calibrations):
         own = _of_density(committee, held, which)
         raw = committee.raw(outputs[..., own], inputs[:, own], which)
@@ -87,11 +105,14 @@ def _error_factor(committee: MixtureEstimator, outputs: Array, held: Dataset) ->
     return np.array(factors)
 
 
-def _narrowing(committee: MixtureEstimator, labelled: Dataset, fold: Array) -> float:
+def _narrowing(committee: MixtureEstimator, held_out: Dataset) -> float:
     """The factor on the scales that puts the truth as far out in the mean as in its members."""
     summed, rows = 0.0, 0.0
     for shared in folds.SHARED:
-        members, both = committee.weights[committee.holds[:, shared]], labelled.take(fold == shared)
+        members, both = (
+            committee.weights[committee.holds[:, shared]],
+            held_out.take(held_out.fold == shared),
+        )
         for which in range(committee.heads.densities):
             held = both.take(_of_density(committee, both, which))
             if len(members) > 1 and held.weight.any():

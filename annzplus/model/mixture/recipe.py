@@ -1,17 +1,15 @@
 """The stages of the `mixture` recipe. docs/mixture.md describes the method."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays
+from annzplus.arrays import Array, Arrays, packed, unpacked
 from annzplus.catalogue.measurements import Measurements
 from annzplus.config.recipes import MixtureRecipe
-from annzplus.model import classes
-from annzplus.model.adaptation.adaptation import Adaptation, as_observed, fit_adaptation
+from annzplus.model import classes, folds
 from annzplus.model.dataset import Dataset
-from annzplus.model.mixture import descent, examples, folds, state, teaching
+from annzplus.model.mixture import descent, examples, state
 from annzplus.model.mixture.calibration import Calibration
 from annzplus.model.mixture.distillation import distil
 from annzplus.model.mixture.estimator import MixtureEstimator
@@ -19,10 +17,12 @@ from annzplus.model.mixture.features import Features
 from annzplus.model.mixture.out_of_fold import calibrated
 from annzplus.model.mixture.scaling import fit_features
 from annzplus.model.mixture.schedule import Schedule, choose
+from annzplus.model.mixture.sources import assemble
 from annzplus.model.recipes import Member
-from annzplus.model.teaching.taught import Taught, together
+from annzplus.model.teaching.taught import Taught
+from annzplus.model.training_set import TrainingSet
 from annzplus.nn.heads import Heads
-from annzplus.nn.mixture_loss import Examples, MixtureLoss
+from annzplus.nn.mixture_loss import MixtureLoss
 from annzplus.nn.network import Network
 
 # The most rows that fix the features.
@@ -31,42 +31,44 @@ SCALING_ROWS = 20_000
 estimator = state.estimator
 
 
-def prepare(labelled: Dataset, settings: MixtureRecipe, target: Measurements | None) -> Arrays:
-    """The scaling of the inputs and answers, and any adaptation to a target."""
-    owners = classes.with_densities(labelled)
-    labelled = classes.learnable(labelled, owners)
-    known = [values[np.isfinite(values)] for values in labelled.answers]
+def prepare(labelled: Dataset, target: Measurements | None, taught: Taught | None) -> TrainingSet:
+    """The training set, with the scaling of its inputs and answers."""
+    training = assemble(labelled, target, taught)
+    rows = training.calibration if taught else labelled
+    known = [values[np.isfinite(values)] for values in rows.answers]
     centre = np.array([values.mean() if len(values) else 0 for values in known])
     spread = np.array([values.std() if len(values) else 0 for values in known])
     spread[0] = max(spread[0], 1e-3)
     spread[spread == 0] = 1
-    some, shared = labelled.take(folds.thinned(np.arange(len(labelled)), SCALING_ROWS)), {}
-    # Another mix of classes would pass for another depth, so with classes only that is corrected.
-    target = None if labelled.class_names else target
-    if target is not None and (adaptation := fit_adaptation(labelled, target)):
-        some, shared = adaptation.draw(some, np.random.default_rng(0))[0], adaptation.to_arrays()
-    shared |= {"target_centre": centre, "target_spread": spread, "owners": np.array(owners, int)}
-    return shared | asdict(fit_features(some.measurements))
+    ranges = [np.quantile(own, [0, 1]) for own in _redshifts(rows)]
+    some = rows.take(folds.thinned(np.arange(len(rows)), SCALING_ROWS))
+    if training.adaptation:
+        some = training.adaptation.draw(some, np.random.default_rng(0))[0]
+    markers = [source.marker for source in training.sources if source.marker]
+    if not markers or any(source.adaptation for source in training.sources):
+        markers.append("dimmed")
+    features = fit_features(some.measurements, (*markers, "blurred", "blended"))
+    scaling = {"target_centre": centre, "target_spread": spread, "ranges": np.array(ranges)}
+    return replace(training, scaling=scaling | packed(features))
 
 
-def train(labelled: Dataset, shared: Arrays, settings: MixtureRecipe, member: Member) -> Arrays:
-    """One member, trained on every labelled row outside its own fold."""
-    network, heads, schedule = _design(labelled, shared, settings)
-    holds = folds.held_by(member.place, member.members)
+def train(training: TrainingSet, settings: MixtureRecipe, member: Member) -> Arrays:
+    """One member, trained on every row outside its own folds."""
+    network, heads, schedule = _design(training, settings)
+    holds = folds.held_by(member.place, member.members, training.most_folds)
     rng = np.random.default_rng(member.seed)
-    batches, checked, steps = _examples(labelled, holds, shared, schedule, rng)
-    labelled = classes.learnable(labelled, heads.owners)
-    if taught := Taught.from_arrays(shared):
-        labelled = together(labelled, taught.rows(taught.checking, labelled))
-    centre, spread = float(shared["target_centre"][0]), float(shared["target_spread"][0])
-    redshifts = [(own - centre) / spread for own in _redshifts(labelled, heads)]
+    batches, steps = examples.to_learn(training, holds, schedule, rng)
+    centre, spread = (float(training.scaling[f"target_{n}"][0]) for n in ("centre", "spread"))
+    # The first weights only need the rough spread of the answers.
+    rows = training.calibration if len(training.sources) > 1 else training.sources[0].rows
+    redshifts = [(own - centre) / spread for own in _redshifts(rows)]
     with np.errstate(all="ignore"):
         trained = descent.fit(
             network,
             MixtureLoss(heads, -centre / spread),
-            descent.initial_weights(network, heads, redshifts, classes.shares_of(labelled), rng),
+            descent.initial_weights(network, heads, redshifts, classes.shares_of(rows), rng),
             batches,
-            checked,
+            examples.to_stop_on(training, holds),
             steps=steps,
             rate=settings.learning_rate,
             decay=settings.weight_decay or 0,
@@ -74,88 +76,49 @@ def train(labelled: Dataset, shared: Arrays, settings: MixtureRecipe, member: Me
     return trained | {"holds": holds}
 
 
-def _examples(
-    labelled: Dataset, holds: Array, shared: Arrays, schedule: Schedule, rng: np.random.Generator
-) -> tuple[Iterator[Examples], Examples, int]:
-    """Batches from outside the folds that `holds` marks, rows from inside, and the steps."""
-    held = holds[folds.assign(labelled, len(holds))]
-    labelled = classes.learnable(labelled, tuple(shared["owners"].tolist()))
-    if taught := Taught.from_arrays(shared):
-        learnt = round(teaching.rows_worth(labelled, taught) * 0.8 / (1 - teaching.MARKED))
-        batches, checked = teaching.examples(labelled, held, holds, taught, shared, schedule, rng)
-        return batches, checked, schedule.steps(learnt)
-    # With a handful of galaxies one side may be empty, and then the other serves for both.
-    learning, stopping = (np.flatnonzero(side | ~side.any()) for side in (~held, held))
-    stopping = folds.thinned(stopping, examples.STOPPING_ROWS)
-    checked = examples.fixed(as_observed(labelled.take(stopping), shared), shared)
-    if adaptation := Adaptation.from_arrays(shared):
-        labelled = replace(labelled, weight=labelled.weight * adaptation.weight)
-    batches = examples.batches(labelled.take(learning), shared, schedule, rng)
-    return batches, checked, schedule.steps(len(learning))
-
-
-def combine(
-    labelled: Dataset, shared: Arrays, settings: MixtureRecipe, members: list[Arrays]
-) -> Arrays:
-    """The members that converged, calibrated on the rows that they held out."""
-    network, heads, schedule = _design(labelled, shared, settings)
-    kept = [trained for trained in members if not trained["diverged"]]
-    fold = folds.assign(labelled, count := len(kept[0]["holds"]))
-    unmet = np.isin(np.arange(count), folds.SHARED)
-    varied = _examples(labelled, unmet, shared, schedule, np.random.default_rng(0))
-    labelled = classes.learnable(labelled, heads.owners)
-    checked, checked_fold = as_observed(labelled, shared), fold
-    if taught := Taught.from_arrays(shared):
-        checked, checked_fold = teaching.calibration_rows(labelled, fold, taught, count)
-    ranges = [np.quantile(own, [0, 1]).clip(0, np.inf) for own in _redshifts(checked, heads)]
+def combine(training: TrainingSet, settings: MixtureRecipe, members: list[Arrays]) -> Arrays:
+    """The members that converged, calibrated on the rows that they held out, and distilled."""
+    network, heads, schedule = _design(training, settings)
+    kept, ranges = [one for one in members if not one["diverged"]], training.scaling["ranges"]
     committee = MixtureEstimator(
-        features=Features.from_arrays(shared),
+        features=unpacked(Features, training.scaling),
         network=network,
         heads=heads,
         weights=np.array([trained["weights"] for trained in kept]),
         holds=np.array([trained["holds"] for trained in kept]),
-        centre=shared["target_centre"],
-        spread=shared["target_spread"],
+        centre=training.scaling["target_centre"],
+        spread=training.scaling["target_spread"],
         highest=max((high + 0.05 * (high - low) for low, high in ranges), default=0.0),
         calibrations=tuple(Calibration.neutral(low, high) for low, high in ranges),
         narrowing=1.0,
         error_factor=np.ones(heads.further),
         class_calibration=classes.ClassCalibration.neutral(heads.classes),
     )
-    neutral, committee = committee, calibrated(committee, checked, checked_fold)
-    if taught and heads.classes:
-        # The templates know nothing of classes.
-        found = calibrated(neutral, labelled, fold).class_calibration
-        committee = replace(committee, class_calibration=found)
+    committee = calibrated(committee, training.calibration)
     layers = ":".join(map(str, network.sizes))
     notes = [
         f"Each member is a {layers} network, trained for up to {schedule.epochs} epochs, and "
-        "calibrated on rows that it held out."
+        "calibrated on rows that it held out.",
+        *(source.adaptation.note() for source in training.sources if source.adaptation),
     ]
-    if adaptation := Adaptation.from_arrays(shared):
-        notes.append(adaptation.note())
-    student, note = distil(committee, *varied)
+    unmet = np.isin(np.arange(committee.holds.shape[1]), folds.SHARED)
+    varied, steps = examples.to_learn(training, unmet, schedule, np.random.default_rng(0))
+    student, note = distil(committee, varied, examples.to_stop_on(training, unmet), steps)
     return state.to_arrays(committee) | {"student": student, "notes": np.array(notes + note)}
 
 
-def _redshifts(labelled: Dataset, heads: Heads) -> list[Array]:
-    """The known redshifts of each density's class."""
-    known = np.isfinite(labelled.redshift)
-    if not heads.classes:
-        return [labelled.redshift[known]]
-    return [labelled.redshift[known & (labelled.classes == owner)] for owner in heads.owners]
+def _redshifts(rows: Dataset) -> list[Array]:
+    """For each density, the known redshifts that may belong to it."""
+    known = rows.roles.densities_of(rows.classes) & np.isfinite(rows.redshift)
+    return [rows.redshift[own] for own in known]
 
 
-def _design(
-    labelled: Dataset, shared: Arrays, settings: MixtureRecipe
-) -> tuple[Network, Heads, Schedule]:
-    adaptation = Adaptation.from_arrays(shared)
-    bands, owners = len(labelled.measurements.value), tuple(shared["owners"].tolist())
-    taught = Taught.from_arrays(shared)
-    rows = teaching.rows_worth(labelled, taught) if taught else len(labelled)
-    schedule = choose(rows, bands, settings, adaptation.dimmed if adaptation else 0)
+def _design(training: TrainingSet, settings: MixtureRecipe) -> tuple[Network, Heads, Schedule]:
+    rows, owners = training.stopping, training.roles.with_redshifts
+    dimmed = sum(one.share * one.adaptation.dimmed for one in training.sources if one.adaptation)
+    schedule = choose(training.size, len(rows.measurements.value), settings, dimmed)
     # Many classes share out the components of three, which bounds the cost of a prediction.
     components = min(settings.components, max(3 * settings.components // max(len(owners), 1), 3))
-    heads = Heads(components, len(labelled.outputs), len(labelled.class_names), owners)
-    sizes = (Features.from_arrays(shared).n_inputs, *schedule.hidden, heads.size)
+    heads = Heads(components, len(rows.outputs), len(rows.class_names), owners)
+    sizes = (unpacked(Features, training.scaling).n_inputs, *schedule.hidden, heads.size)
     return Network(sizes, settings.activation), heads, schedule

@@ -1,19 +1,22 @@
 """Fix the features' units, whitening and noise model from the labelled rows."""
 
+from typing import Any
+
 import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import fluxes
 from annzplus.catalogue.measurements import MEASURED, Measurements
+from annzplus.catalogue.noise import error_trend, fit_error_trend, has_errors
 from annzplus.model.coverage.depth import DEEPEST
 from annzplus.model.gaps import fill_gaps, fit_precision
 from annzplus.model.mixture.features import (
+    MARKERS,
     SOFTENING,
     Features,
     levels,
     log_error,
     scaled,
-    usual_log_error,
 )
 
 # Up to this many bands, each has inputs of its own for its colour, error, gap and non-detection.
@@ -25,7 +28,7 @@ ERROR_GAIN = 0.4
 MANY_BAND_DEPTHS = 2
 
 
-def fit_features(train: Measurements) -> Features:
+def fit_features(train: Measurements, markers: tuple[str, ...] = MARKERS) -> Features:
     bands = len(train.value)
     origin, unit = _units(train)
     value, error, state = scaled(train, origin, unit)
@@ -47,8 +50,9 @@ def fit_features(train: Measurements) -> Features:
         runs = np.array_split(limit_axes, FEW_BANDS // 2)
         limit_axes = np.array([run.sum(axis=0) / np.sqrt(len(run)) for run in runs])
         gap_axes = np.vstack([limit_axes, gap_axes[bands:]])
-    single = (array.astype(np.float32) for array in (whitening, *errors, gap_axes, limit_axes))
-    return Features(origin, unit, centre.astype(np.float32), spread, precision, *single)
+    axes = whitening, *errors, gap_axes, limit_axes
+    rest: list[Any] = [*(array.astype(np.float32) for array in axes), markers]
+    return Features(origin, unit, centre.astype(np.float32), spread, precision, *rest)
 
 
 def _median(values: Array, default: float) -> float:
@@ -89,16 +93,11 @@ def _whitening(centred: Array, spread: Array, noise: Array) -> Array:
 def _error_model(level: Array, logged: Array) -> tuple[Array, Array, Array, Array]:
     """The `usual_error`, `level_range`, `excess_range` and `depth_axes` of `Features`."""
     bands = len(level)
-    usual, level_range, excess_range = np.zeros((3, bands)), *np.zeros((2, 2, bands))
-    given = np.isfinite(logged)
-    with_errors = np.flatnonzero(given.sum(axis=1) >= 10)
+    usual, level_range = fit_error_trend(level, logged, 0.001)
+    excess, excess_range = logged - error_trend(level, usual, level_range), np.zeros((2, bands))
+    with_errors = np.flatnonzero(has_errors(logged))
     for band in with_errors:
-        x, y = level[band, given[band]], logged[band, given[band]]
-        level_range[:, band] = np.quantile(x, [0.001, 0.999])
-        powers = np.vander(x.clip(*level_range[:, band]), 3, increasing=True)
-        usual[:, band] = np.linalg.lstsq(powers, y)[0]
-        excess_range[:, band] = np.quantile(y - powers @ usual[:, band], [0.002, 0.998])
-    excess = logged - usual_log_error(level, usual, level_range)
+        excess_range[:, band] = np.nanquantile(excess[band], [0.002, 0.998])
     excess = np.nan_to_num(excess.clip(*excess_range[:, :, None]))
     excess_range[1, with_errors] += np.log(DEEPEST)
     variance, axes = np.linalg.eigh(excess @ excess.T / excess.shape[1])

@@ -1,10 +1,10 @@
 """A `mixture` committee as the arrays of its file."""
 
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 import numpy as np
 
-from annzplus.arrays import Arrays
+from annzplus.arrays import Arrays, packed, unpacked
 from annzplus.model.classes import ClassCalibration
 from annzplus.model.mixture.calibration import Calibration
 from annzplus.model.mixture.distillation import Distilled
@@ -16,8 +16,8 @@ from annzplus.nn.network import Network
 
 def to_arrays(committee: MixtureEstimator) -> Arrays:
     return {
-        **asdict(committee.features),
-        **committee.class_calibration.to_arrays(),
+        **packed(committee.features),
+        **packed(committee.class_calibration),
         "sizes": np.array(committee.network.sizes),
         "activation": np.array(committee.network.activation),
         "components": np.array(committee.heads.components),
@@ -36,7 +36,7 @@ def to_arrays(committee: MixtureEstimator) -> Arrays:
 def estimator(state: Arrays) -> MixtureEstimator | Distilled:
     further, classes = len(state["error_factor"]), len(state["class_offset"])
     committee = MixtureEstimator(
-        features=Features.from_arrays(state),
+        features=unpacked(Features, state),
         network=Network(tuple(state["sizes"].tolist()), str(state["activation"])),
         heads=Heads(int(state["components"]), further, classes, tuple(state["owners"].tolist())),
         weights=state["weights"],
@@ -47,6 +47,6 @@ def estimator(state: Arrays) -> MixtureEstimator | Distilled:
         calibrations=tuple(Calibration(*rows) for rows in state["calibration"]),
         narrowing=float(state["narrowing"]),
         error_factor=state["error_factor"],
-        class_calibration=ClassCalibration.from_arrays(state),
+        class_calibration=unpacked(ClassCalibration, state),
     )
     return Distilled.of(committee, state["student"]) if len(state["student"]) else committee

@@ -1,15 +1,16 @@
 """Galaxies whose redshifts were drawn from the templates, as a member of a committee meets them."""
 
-import json
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten, grouped
+from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
-from annzplus.catalogue.subsample import joined
+from annzplus.model import folds
 from annzplus.model.dataset import Dataset
+from annzplus.model.roles import ANY_GALAXY
+from annzplus.model.teaching.record import TemplateRecord
 
 
 class Drawn(NamedTuple):
@@ -30,71 +31,35 @@ class Drawn(NamedTuple):
 
 @dataclass(frozen=True)
 class Taught:
-    """galaxies:    unlabelled or simulated.
-    training:    rows that fill in where labels are scarce.
-    checking:    fewer of them, to calibrate on. They give way to the labels sooner.
-    marked:      rows from all over the survey, which a network is told are only drawn. They help
-                 it to find its features even where labels are plenty.
-    galaxy_class: the class whose density they teach, or -1 if there are no classes.
+    """galaxies: unlabelled or simulated.
+    training: rows that fill in where labels are scarce.
+    checking: fewer of them, to calibrate on. They give way to the labels sooner.
+    marked:   rows from all over the survey, which a network is told are only drawn. They help it
+              to find its features even where labels are plenty.
     """
 
     galaxies: Measurements
     training: Drawn
     checking: Drawn
     marked: Drawn
-    galaxy_class: int
-
-    def to_arrays(self) -> Arrays:
-        groups = {f"drawn_{name}": getattr(self, name)._asdict() for name in _DRAWN}
-        own = self.galaxies.to_arrays() | {"galaxy_class": np.array(self.galaxy_class)}
-        return flatten(groups | {"taught": own})
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Taught | None":
-        groups = grouped(arrays)
-        if "taught" not in groups:
-            return None
-        training, checking, marked = (Drawn(**groups[f"drawn_{name}"]) for name in _DRAWN)
-        galaxies, galaxy_class = groups["taught"], int(groups["taught"]["galaxy_class"])
-        return cls(Measurements.from_arrays(galaxies), training, checking, marked, galaxy_class)
+    record: TemplateRecord
 
     def rows(self, drawn: Drawn, labelled: Dataset) -> Dataset:
-        """The drawn rows, of the same form as the `labelled` ones. A galaxy's rows are a group."""
+        """The drawn rows, in the form of the `labelled` ones. A galaxy's rows share a fold."""
         count = len(drawn.galaxy)
         return Dataset.of(
             self.galaxies.take(drawn.galaxy),
             redshift=drawn.redshift.astype(float),
             outputs=np.full((len(labelled.outputs), count), np.nan),
             weight=np.full(count, drawn.share / count),
-            group=drawn.galaxy,
-            classes=np.full(count, self.galaxy_class, np.int16),
-            class_names=labelled.class_names,
+            class_weight=np.zeros(count, np.float32),
+            fold=folds.dealt(Dataset.of(self.galaxies)).fold[drawn.galaxy],
+            classes=np.full(count, ANY_GALAXY, np.int16),
+            roles=labelled.roles,
         )
 
 
-def template_notes(templates: Arrays) -> list[str]:
-    """What a committee's user should know of its templates."""
-    summary = json.loads(str(templates["summary"]))
-    notes = [
-        f"Galaxy templates were fitted to {summary['labelled']:,} labelled and "
-        f"{summary['unlabelled']:,} unlabelled galaxies. Redshifts drawn from them have "
-        f"{summary['template_share']:.0%} of the weight in training."
-    ]
-    if summary["simulated"]:
-        notes.append("With no unlabelled galaxies, they were drawn for simulated ones.")
-    if summary["left_out"]:
-        notes.append(f"The templates leave {', '.join(summary['left_out'])} to the networks.")
-    return [*notes, *summary["selection"], *summary["warnings"]]
-
-
-def together(first: Dataset, second: Dataset) -> Dataset:
-    """The rows of both."""
-    arrays: dict[str, Any] = {
-        field.name: np.concatenate([getattr(first, field.name), getattr(second, field.name)], -1)
-        for field in fields(Dataset)
-        if isinstance(getattr(first, field.name), np.ndarray)
-    }
-    return replace(second, measurements=joined([first.measurements, second.measurements]), **arrays)
-
-
-_DRAWN = ("training", "checking", "marked")
+def galaxy_labels(labelled: Dataset) -> Array:
+    """Which labelled rows stand beside the drawn ones. Stars and quasars do not."""
+    with_redshift = labelled.may_be_galaxy & np.isfinite(labelled.redshift)
+    return np.asarray(with_redshift | (not labelled.class_names))

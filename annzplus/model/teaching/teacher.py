@@ -6,50 +6,44 @@ from typing import Any
 
 import numpy as np
 
-from annzplus.arrays import Array, Arrays, flatten
-from annzplus.catalogue.fluxes import ab_fluxes, microjanskys, with_fluxes
+from annzplus.arrays import Array
+from annzplus.catalogue.fluxes import ab_fluxes, microjanskys
 from annzplus.catalogue.measurements import MEASURED, UNOBSERVED, Measurements
-from annzplus.catalogue.subsample import MOST_ROWS, joined, subsample
+from annzplus.catalogue.noise import NoiseModel
+from annzplus.catalogue.subsample import Unlabelled, joined
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.errors import UserError, about
-from annzplus.model import classes
 from annzplus.model.coverage.novelty import fit_coverage
 from annzplus.model.dataset import Dataset
-from annzplus.model.teaching.taught import Taught
+from annzplus.model.teaching.record import TemplateRecord
+from annzplus.model.teaching.taught import Taught, galaxy_labels
 from annzplus.model.teaching.weights import weigh
 from annzplus.nn.threads import one_thread
 from annzplus.templates.filters import ab_minus_vega, load_curve
 from annzplus.templates.fit import TemplateFit, fit_templates
 
 FEWEST_GALAXIES = 5
+# So many labels, and this share of them, must reach a redshift to vouch for it. One may be wrong.
+REACHING, REACHING_SHARE = 3, 0.005
 
 
-def teach(
-    labelled: Dataset,
-    unlabelled: Measurements | None,
-    sample: PhotometryConfig,
-    total: int | None = None,
-) -> Arrays:
-    """The arrays of `Taught`, and the groups `templates` and `taught_coverage` for a committee.
-
-    `unlabelled` may be a subsample of `total` galaxies.
-    """
-    galaxy_class, fitted = _galaxies(labelled)
-    if labelled.class_names and galaxy_class < 0:
-        return {}
-    rows, stands_for = labelled.measurements.take(fitted), 1.0
-    if unlabelled is not None and len(unlabelled):
-        if len(unlabelled) > MOST_ROWS:
-            total, unlabelled = int(unlabelled.usable.sum()), subsample([unlabelled], "the target")
-        stands_for = (total or len(unlabelled)) / len(unlabelled)
-        unlabelled = unlabelled.take(unlabelled.usable & ~_among(unlabelled, labelled.measurements))
-        rows = joined([rows, unlabelled]) if len(rows) else unlabelled
+def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -> Taught:
+    """Redshifts for the galaxies that have none, and their weights beside the labels."""
+    labels = labelled.take(galaxy_labels(labelled))
+    fitted = np.isfinite(labels.redshift) & ~labels.simulated & (labels.weight > 0)
+    # A galaxy with a class and no redshift is as unlabelled as any other.
+    classed = labelled.may_be_galaxy & ~galaxy_labels(labelled) & ~labelled.simulated
+    others = unlabelled.rows.take(~_among(unlabelled.rows, labelled.measurements))
+    parts = [labels.measurements.take(fitted), labelled.measurements.take(classed), others]
+    rows = joined([part for part in parts if len(part)] or parts)
+    total = classed.sum() + len(others) * unlabelled.total / max(len(unlabelled.rows), 1)
+    stands_for = max(total / max(classed.sum() + len(others), 1), 1)
     if len(rows) < FEWEST_GALAXIES:
         raise UserError(
             f"the templates need at least {FEWEST_GALAXIES} galaxies, with or without redshifts, "
             f"and there are {len(rows)}. Name the survey as the `target`."
         )
-    redshift = np.append(labelled.redshift[fitted], np.full(len(rows) - fitted.sum(), np.nan))
+    redshift = np.append(labels.redshift[fitted], np.full(len(rows) - fitted.sum(), np.nan))
 
     curves, has_curve = {}, np.isin(list(sample.bands), list(sample.filters))
     for band in filter(sample.filters.__contains__, sample.bands):
@@ -64,34 +58,25 @@ def teach(
         )
     galaxies = _measurements(fit, rows, has_curve, microjanskys(rows, pivot, vega))
 
-    training, checking, marked = weigh(fit, fitted, labelled.weight)
+    training, checking, marked = weigh(fit, fitted, labels.weight)
     summary: dict[str, Any] = fit.summary | {"template_share": training.share}
     summary["left_out"] += [band for band in sample.bands if band not in curves]
     errors = {band["band"]: band["zero_point_error"] for band in summary["bands"]}
-    templates = {
-        "summary": np.array(json.dumps(summary)),
-        "zero_point_error": np.array([errors.get(band, 0.0) for band in sample.bands]),
-        "labels": np.array(fitted.sum()),
-        "highest_label": np.array(np.nanmax(labelled.redshift, initial=0)),
-    }
     # Real galaxies show best where the survey lies, if there are enough of them.
     real = len(galaxies) - fit.flux.shape[1]
-    coverage = fit_coverage(galaxies.take(slice(real if real >= 500 else None))).to_arrays()
-    taught = Taught(galaxies, training, checking, marked, galaxy_class)
-    return taught.to_arrays() | flatten({"templates": templates, "taught_coverage": coverage})
+    record = TemplateRecord(
+        summary=json.dumps(summary),
+        zero_point_error=np.array([errors.get(band, 0.0) for band in sample.bands]),
+        labels=int(fitted.sum()),
+        highest_label=_reach(labels.redshift[fitted]),
+        coverage=fit_coverage(galaxies.take(slice(real if real >= 500 else None))),
+    )
+    return Taught(galaxies, training, checking, marked, record)
 
 
-def _galaxies(labelled: Dataset) -> tuple[int, Array]:
-    """The class of galaxies, which is the nearest with redshifts, and the rows to fit."""
-    known = np.isfinite(labelled.redshift) & ~labelled.simulated & (labelled.weight > 0)
-    if not labelled.class_names:
-        return -1, known
-    medians = {
-        owner: np.nanmedian(labelled.redshift[labelled.classes == owner])
-        for owner in classes.with_densities(labelled)
-    }
-    nearest = min(medians, key=medians.__getitem__, default=-1)
-    return nearest, known & (labelled.classes == nearest)
+def _reach(redshift: Array) -> float:
+    count = max(REACHING, round(REACHING_SHARE * len(redshift)))
+    return float(np.sort(redshift)[-count]) if len(redshift) >= count else 0.0
 
 
 def _among(rows: Measurements, others: Measurements) -> Array:
@@ -116,4 +101,5 @@ def _measurements(
     error[np.isnan(rows.error).all(axis=1)] = np.nan
     state = np.where(np.isnan(flux), UNOBSERVED, MEASURED).astype(np.uint8)
     blank = replace(donors, state=state, inputs=np.full(donors.inputs.shape, np.nan))
-    return joined([real, with_fluxes(blank, flux / unit[:, None], error / unit[:, None])])
+    simulated = NoiseModel.fit(rows).catalogued(blank, flux / unit[:, None], error / unit[:, None])
+    return joined([real, simulated])

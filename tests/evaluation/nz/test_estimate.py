@@ -103,7 +103,7 @@ def test_empty_bins_lone_rows_and_no_rows(committee, survey):
 
 
 def test_a_committee_without_held_out_redshifts_states_no_errors(committee, survey):
-    found = nz(replace(committee, arrays=committee.arrays | {"spectra": {}}), survey, bins=EDGES)
+    found = nz(replace(committee, held_out_redshifts=None), survey, bins=EDGES)
     assert found.nz == pytest.approx(found.stacked) and not found.spectroscopic.any()
     assert found.means.mean_err.isna().all() and "no errors" in found.notes[0]
 

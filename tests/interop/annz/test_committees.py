@@ -53,7 +53,7 @@ def test_exported_weights_give_the_committee_s_numbers(committee, galaxies, fold
 
 
 def test_the_bounds_survive_an_export(committee, galaxies):
-    committee.arrays["state"]["bounds"][0] = 0.4, 0.5
+    committee.state["bounds"][0] = 0.4, 0.5
     committee.save("bounded.npz")
     assert main(["export", "bounded.npz", "bounded"]) == 0
     assert annz_test(["test", "out", "bounded/tanh.1.wts"]) == 0

@@ -6,12 +6,13 @@ import pyarrow as pa
 import pytest
 
 import annzplus
+from annzplus.arrays import packed, unpacked
 from annzplus.catalogue.measurements import UNDETECTED, UNOBSERVED
 from annzplus.config.recipes import AnnzRecipe
 from annzplus.config.samples import Sample
 from annzplus.fitting import train_committee
 from annzplus.model.adaptation.adaptation import Adaptation, fit_adaptation
-from annzplus.model.adaptation.dimming import fit_depth, observe
+from annzplus.model.adaptation.dimming import Conditions
 from annzplus.model.dataset import Dataset
 from annzplus.model.splits import dataset_of
 from benchmarks import mock
@@ -37,9 +38,9 @@ def bright(rows):
 
 def test_a_dimmed_row_scatters_by_the_targets_error(measured):
     rng = np.random.default_rng(0)
-    depth = fit_depth(measured(rng.uniform(10, 100, (3, 2000)), 4.0, "flux"))
+    depth = Conditions.fit(measured(rng.uniform(10, 100, (3, 2000)), 4.0, "flux"))
     source = measured(rng.normal(100, 2, (3, 20_000)), 2.0, "flux")
-    seen = observe(source, np.full(20_000, np.log(2)), np.ones(20_000, bool), depth, rng)
+    seen = depth.observe(source, np.full(20_000, np.log(2)), np.ones(20_000, bool), rng)
     assert seen.error == pytest.approx(4)
     assert seen.value.mean(axis=1) == pytest.approx(50, abs=0.1)
     assert seen.value.std(axis=1) == pytest.approx(4, rel=0.02)
@@ -49,9 +50,9 @@ def test_a_magnitude_that_noise_takes_below_zero_flux_is_undetected(measured):
     rng = np.random.default_rng(0)
     value = rng.uniform(22, 25, (3, 2000))
     # The flux of magnitude 25 is one standard deviation.
-    depth = fit_depth(measured(value, 1.0857 * 10 ** (0.4 * (value - 25))))
+    depth = Conditions.fit(measured(value, 1.0857 * 10 ** (0.4 * (value - 25))))
     source = measured(np.full((3, 10_000), 23.0), 0.001)
-    seen = observe(source, np.full(10_000, 2 / 1.0857), np.ones(10_000, bool), depth, rng)
+    seen = depth.observe(source, np.full(10_000, 2 / 1.0857), np.ones(10_000, bool), rng)
     assert np.mean(seen.state == UNDETECTED) == pytest.approx(0.1587, abs=0.01)
     assert np.array_equal(np.isnan(seen.value), seen.state == UNDETECTED)
 
@@ -67,8 +68,7 @@ def test_drawn_rows_move_towards_a_fainter_target(simulated, errors):
         rows.error[:], target.error[:] = np.nan, np.nan
     rng = np.random.default_rng(0)
     labelled = label(rows.take(rows.value[3] < rng.logistic(20, 0.4, 6000)))
-    shared = fit_adaptation(labelled, target).to_arrays()
-    adaptation = Adaptation.from_arrays(shared)
+    adaptation = unpacked(Adaptation, packed(fit_adaptation(labelled, target)))
     drawn, fading = adaptation.draw(replace(labelled, weight=adaptation.weight), rng)
 
     def gap(rows):

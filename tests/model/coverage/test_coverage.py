@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
+from annzplus.arrays import packed, unpacked
 from annzplus.catalogue.measurements import UNDETECTED, UNOBSERVED
 from annzplus.catalogue.photometry import Photometry
 from annzplus.model.coverage.clusters import fit_clusters, products
@@ -84,7 +85,7 @@ def test_a_gap_is_covered_if_training_has_it_or_the_bands_are_many(simulated):
 
 @pytest.mark.parametrize("bands", [5, 30])
 def test_a_rows_novelty_never_depends_on_the_others(simulated, bands):
-    coverage = Coverage.from_arrays(fit_coverage(simulated(3000, bands)).to_arrays())
+    coverage = unpacked(Coverage, packed(fit_coverage(simulated(3000, bands))))
     rows = lose(simulated(3500, bands, seed=1), 1, slice(0, None, 7))
     whole = coverage.novelty(rows)
     order = np.random.default_rng(0).permutation(len(rows))
@@ -102,7 +103,7 @@ def test_identical_training_rows_cover_themselves_alone(measured, rows):
 def test_means_and_spreads_alone_see_a_faint_row(measured):
     rng = np.random.default_rng(0)
     features = fit_scaling(measured(20 + rng.normal(size=(5, 5000))))
-    coverage = Coverage.from_arrays(coverage_from_scaling(features).to_arrays())
+    coverage = unpacked(Coverage, packed(coverage_from_scaling(features)))
     fresh = measured(20 + rng.normal(size=(5, 20_000)))
     assert np.mean(coverage.novelty(fresh) > LIMIT) == pytest.approx(0.01, abs=0.004)
     assert coverage.novelty(measured([[20], [20], [24], [20], [20]])) > LIMIT
@@ -114,7 +115,7 @@ def flagged(coverage, rows):
 
 @pytest.mark.parametrize(("bands", "kind"), [(5, "magnitude"), (5, "flux"), (40, "flux")])
 def test_taught_errors_are_covered_and_larger_ones_are_not(simulated, bands, kind):
-    coverage = Coverage.from_arrays(fit_coverage(simulated(3000, bands, kind=kind)).to_arrays())
+    coverage = unpacked(Coverage, packed(fit_coverage(simulated(3000, bands, kind=kind))))
     fresh = simulated(1000, bands, seed=1, kind=kind)
     for struck in (np.ones((bands, 1)), np.eye(bands)[:, 1:2]):
         assert flagged(coverage, degraded(fresh, 2.5**struck)) < 0.25

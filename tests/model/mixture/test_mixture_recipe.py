@@ -12,7 +12,8 @@ from annzplus.catalogue.sample import from_table
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
 from annzplus.io.tables import to_arrow
-from annzplus.model.mixture import descent, distillation, folds
+from annzplus.model import folds
+from annzplus.model.mixture import descent, distillation
 from annzplus.model.splits import labelled_of
 from benchmarks import mock
 from benchmarks.intervals import coverage, shallower
@@ -257,7 +258,7 @@ def test_out_of_fold_estimates_cover_every_row_and_come_from_the_member_that_hel
     rows, held = committee.held_out(labelled)
     assert rows.tolist() == list(range(400))
     assert np.mean(held.densities.cdf(labelled.redshift)) == pytest.approx(0.5, abs=0.02)
-    fold = folds.assign(labelled, len(folds.held_by(0, 6)))
+    fold = folds.among(folds.dealt(labelled).fold, len(folds.held_by(0, 6)))
     members = committee.members(labelled.measurements)
     for position in range(6):
         own = fold == folds.FIRST_OWN + position

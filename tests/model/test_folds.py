@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from annzplus.model import folds
 from annzplus.model.dataset import Dataset
-from annzplus.model.mixture import folds
 
 
 def labelled(rows=1000):
@@ -16,7 +16,7 @@ def test_groups_stay_whole_and_simulated_rows_are_never_held_out(size):
     rows = labelled()
     for position in range(size):
         holds = folds.held_by(position, size)
-        held = holds[folds.assign(rows, len(holds))]
+        held = holds[folds.among(folds.dealt(rows).fold, len(holds))]
         assert 0.05 < held.mean() < 0.3
         assert not held[rows.simulated].any()
         assert not set(rows.group[held]) & set(rows.group[~held & ~rows.simulated])
@@ -25,5 +25,5 @@ def test_groups_stay_whole_and_simulated_rows_are_never_held_out(size):
 def test_by_default_every_real_row_is_held_out_by_some_member_and_trains_others():
     rows = labelled()
     holds = np.array([folds.held_by(position, 6) for position in range(6)])
-    times_held = holds[:, folds.assign(rows, holds.shape[1])].sum(axis=0)
+    times_held = holds[:, folds.among(folds.dealt(rows).fold, holds.shape[1])].sum(axis=0)
     assert set(times_held[~rows.simulated]) == {1, 3}
