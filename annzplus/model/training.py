@@ -95,7 +95,7 @@ def combine(
     state = (
         {} if diverged == seeds else stages(settings.recipe).combine(training, settings, members)
     )
-    notes = [roles.note()] * bool(roles.names and roles.with_redshifts)
+    notes = [roles.note()] if roles.names and roles.with_redshifts else []
     notes += [*map(str, state.pop("notes", [])), *(templates.notes() if templates else [])]
     committee = Committee(
         recipe=settings.recipe,

@@ -73,7 +73,10 @@ def test_a_target_in_other_units_or_without_a_band_is_refused(folder, tmp_path):
     survey.to_parquet(path)
     with pytest.raises(UserError, match=r"'dr1': .*a.parquet plainly differs.*'mag_2'"):
         take_target(folder, path, tmp_path / "a.npz")
-    assert take_target(folder, path, tmp_path / "a.npz", check=False)["value"].shape == (5, 500)
+    assert take_target(folder, path, tmp_path / "a.npz", check=False)["rows/value"].shape == (
+        5,
+        500,
+    )
     survey.drop(columns="err_1").to_parquet(path)
     with pytest.raises(UserError, match=r"'err_1' \(bands.b1\)"):
         take_target(folder, path, tmp_path / "a.npz")
