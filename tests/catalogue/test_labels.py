@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from annzplus.arrays import load_record
+from annzplus.arrays import load_record, save_record
 from annzplus.catalogue import unlabelled
 from annzplus.catalogue.sample import from_table, left_out
 from annzplus.errors import UserError
@@ -53,8 +53,9 @@ def test_a_class_that_only_test_rows_have_is_unknown(frame):
     frame["kind"], frame["part"] = ["a", "b", "c"] * 40, ["train", "train", "test"] * 40
     sample = configured(classify="kind", split={"column": "part"})
     splits, _ = from_table(frame, sample)
-    names = labelled_of(splits, sample).class_names
-    assert (names, set(dataset_of(splits["test"], sample, names).classes)) == (("a", "b"), {-1})
+    roles = labelled_of(splits, sample).roles
+    assert roles.names == ("a", "b")
+    assert set(dataset_of(splits["test"], sample, roles).classes) == {-1}
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_a_column_that_holds_no_classes(frame, kind, cause):
 def test_by_and_position_reach_the_dataset_and_its_file(frame, tmp_path):
     frame["field"] = ["north ", None] * 60
     found, _ = labelled(frame, by=["field", "err_0"], position=["ra", "dec"])
-    found.save(tmp_path / "d.npz")
+    save_record(tmp_path / "d.npz", found)
     found = load_record(tmp_path / "d.npz", Dataset)
     assert found.by["field"].tolist() == ["north", ""] * 60
     np.testing.assert_equal(found.by["err_0"], frame.err_0)

@@ -78,11 +78,11 @@ def test_without_an_id_rows_are_numbered_across_files(frame):
     assert by_id(splits, "redshift") == frame.redshift[frame.redshift > 0.3].to_dict()
 
 
-def test_weights_and_outputs_that_cannot_be_used(frame):
+def test_a_bad_weight_drops_its_row_and_a_missing_output_does_not(frame):
     frame["w"], frame["type"] = [0, -1, np.nan] + [2.0] * 117, [*range(-60, 59), -9999]
     frame.to_csv("a.csv", index=False)
     _, summary = prepare(weight="w", outputs=["type"])
-    assert [cut["removed"] for cut in summary["cuts"]] == [1, 3]
+    assert [cut["removed"] for cut in summary["cuts"]] == [3]
 
 
 @pytest.mark.parametrize("join", [{"id": "specid"}, {"radius": 1, "position": ["RA", "DE"]}])
