@@ -21,6 +21,7 @@ from annzplus.config.recipes import Recipe, revive
 from annzplus.model.member import train
 from annzplus.model.recipes import Member, stages
 from annzplus.model.training_set import TrainingSet
+from annzplus.process import keep_freed_memory
 
 # Members that take fewer seconds than this would all be trained before a process had started.
 START_UP = 0.04
@@ -124,4 +125,5 @@ def _main(folder: Path, settings: Recipe) -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     _main(Path(sys.argv[1]), revive(json.loads(sys.argv[2])))

@@ -8,6 +8,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import ab_fluxes, microjanskys
+from annzplus.catalogue.ids import photometry_keys
 from annzplus.catalogue.measurements import MEASURED, UNOBSERVED, Measurements
 from annzplus.catalogue.noise import NoiseModel
 from annzplus.catalogue.subsample import Unlabelled, joined
@@ -81,12 +82,8 @@ def _reach(redshift: Array) -> float:
 
 def _among(rows: Measurements, others: Measurements) -> Array:
     """Which rows repeat one of the others, as when a target holds the labelled galaxies too."""
-
-    def keys(measurements: Measurements) -> Array:
-        values = np.nan_to_num(measurements.value.T.astype(np.float32), nan=-1).copy(order="C")
-        return values.view(f"V{4 * values.shape[1]}").ravel()
-
-    return np.isin(keys(rows), keys(others))
+    ours, theirs = (photometry_keys(one.value, len(one)) for one in (rows, others))
+    return np.isin(ours, theirs)
 
 
 def _measurements(
