@@ -20,7 +20,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from annzplus.catalogue.fluxes import ab_fluxes
 from annzplus.catalogue.photometry import Photometry
-from annzplus.model.mixture import recipe
+from annzplus.model.mixture import recipe, sources
 from annzplus.model.teaching import teacher, weights
 from annzplus.model.teaching.settings import TeachingSettings
 from annzplus.templates import fit, templates
@@ -45,15 +45,16 @@ FIT_PIECES = {
     "their own rounds": {"zero_point_steps": ()},
     "spectral corrections": {"spectrum_prior": (FIXED,) * 4},
     "their trends": {"spectrum_prior": (DEFAULT.spectrum_prior[0], FIXED, FIXED, FIXED)},
-    "fitted errors": {"variance_prior": (FIXED,) * 3},
-    "stray light": {"stray_light": FIXED},
+    "fitted errors": {"variance_prior": (FIXED,) * 2},
     "prior tilt": {"tilt_prior": (FIXED,) * 4},
     "its square and trends": {"tilt_prior": (DEFAULT.tilt_prior[0], FIXED, FIXED, FIXED)},
     "fitted n(z)": {"prior_galaxies": 1e12},
     "heavy tails": {"freedom": 200},
     "more candidates": {"final_candidates": SMALL.candidates},
 }
-TEACHING_CASES = ("deep2:few", "deep2:near", "jades:few", "jades:bright")
+TEACHING_CASES = ("deep2:near", "jades:bright")
+# Under half of the usual training, for the sake of time.
+EPOCHS = 60
 # The changes to the fit's settings, and to those of teaching.
 TEACHING_PIECES = {
     "another seed": ({}, {}),
@@ -63,7 +64,8 @@ TEACHING_PIECES = {
     "selection function": ({"tree_depth": 0}, {}),
     "less weight in calibration": ({}, {"calibration_labels": 600}),
     "weight by range": ({}, {"spread_factors": (1, 1)}),
-    "trims": ({}, {"many_labels": np.inf, "heaviest_label": np.inf}),
+    "less weight with many labels": ({}, {"many_labels": np.inf}),
+    "marked rows": ({}, {"marked_share": 0}),
 }
 
 
@@ -131,16 +133,16 @@ def teaching_scores(name, case, pieces):
         of_fit, of_teaching = TEACHING_PIECES.get(piece, ({}, {}))
         seed = int(piece == "another seed")
         fitting = partial(fit.fit_templates, seed=seed, settings=TemplateSettings(**of_fit))
+        teaching, seeds = TeachingSettings(**of_teaching), [2 * seed + 1, 2 * seed + 2]
         changes = [
             (fit, "fit_posteriors", posteriors),
             (teacher, "fit_templates", fitting),
-            (teacher, "weigh", partial(weights.weigh, settings=TeachingSettings(**of_teaching))),
+            (teacher, "weigh", partial(weights.weigh, settings=teaching)),
+            (sources, "TEACHING", teaching),
             (recipe, "distil", lambda *_: (np.empty(0), [])),
         ]
         with removing(changes), warnings.catch_warnings(action="ignore"):
-            committee = scarce.fit(
-                name, rows, labelled, cores=1, seeds=[2 * seed + 1, 2 * seed + 2]
-            )
+            committee = scarce.fit(name, rows, labelled, cores=1, seeds=seeds, epochs=EPOCHS)
         yield accuracy.our_scores(committee, rows.iloc[scored], grid[::2])
 
 

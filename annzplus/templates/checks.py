@@ -88,7 +88,7 @@ def without_failures(
 
 def _tolerant(templates: Templates) -> Templates:
     variance = templates.parameters.variance.copy()
-    variance[len(templates.floor) : -1] = 2 * np.log(SCREENING.floor / templates.settings.floor)
+    variance[len(templates.floor) :] = 2 * np.log(SCREENING.floor / templates.settings.floor)
     return templates.adjusted(variance=variance)
 
 

@@ -76,7 +76,7 @@ def _prior_spreads(bands: int, traits: int, settings: TemplateSettings) -> Param
     return Parameters(
         zero_point=np.full(bands, settings.zero_point_prior),
         spectrum=np.outer(settings.spectrum_prior, np.ones(len(KNOTS))),
-        variance=np.repeat(settings.variance_prior, [bands, bands, 1]),
+        variance=np.repeat(settings.variance_prior, bands),
         tilt=np.outer(settings.tilt_prior, np.ones(traits)),
     )
 
@@ -128,9 +128,9 @@ def _scores(templates: Templates, fluxes: Fluxes, model: Array, weight: Array) -
         at_knots = pulls[:, None] @ templates.knots[draw // GROUP]
         spectrum += templates.kinds(draw)[..., None] * at_knots
     shares = templates.variances(fluxes.flux, fluxes.error) * templates.precision(fluxes)
-    measured, floor, stray = excess.sum(axis=1) * shares / 2
+    measured, floor = excess.sum(axis=1) * shares / 2
     tilt = _tilt_scores(templates, fluxes.magnitude, model, weight)
-    columns = pull.sum(axis=1), spectrum, measured, floor, stray.sum(axis=1), tilt
+    columns = pull.sum(axis=1), spectrum, measured, floor, tilt
     return np.hstack([column.reshape(len(model), -1) for column in columns])
 
 

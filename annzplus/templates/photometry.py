@@ -10,7 +10,7 @@ from annzplus.catalogue.units import MICROJANSKY
 
 @dataclass(frozen=True)
 class Fluxes:
-    """(rows, bands) arrays, in units of each row's brightness, and zero where not `observed`.
+    """(rows, bands) arrays, in units of each row's brightness, with no flux where not `observed`.
 
     magnitude: (rows,) the brightness, as an AB magnitude.
     colours:   (rows, a few) smooth measures of the spectrum's shape.
@@ -61,7 +61,8 @@ def prepare(flux: Array, error: Array, wavelength: Array, weight: Array) -> Flux
     levels = [np.arcsinh(10 * (filled[:, bands] / brightness).mean(axis=1)) for bands in groups]
     return Fluxes(
         flux=np.where(observed, flux, 0) / brightness,
-        error=(error / brightness).clip(0, 1e6),
+        # The limits keep the inverse variances finite in single precision.
+        error=(error / brightness).clip(1e-6, 1e6),
         observed=observed,
         magnitude=MICROJANSKY - 2.5 * np.log10(brightness[:, 0]),
         colours=np.diff(levels, axis=0).T,

@@ -10,9 +10,8 @@ class TemplateSettings:
     # The likelihood.
     # Residuals follow Student's t with these degrees of freedom, so one bad band does not decide.
     freedom: float = 8.0
-    # Before the fit: the models' fractional error, and stray light as a share of the brightness.
+    # The models' fractional error before the fit.
     floor: float = 0.03
-    stray_light: float = 0.003
     # A model matches a label to this in ln(1 + z), which is two steps of the models' grid.
     label_error: float = 0.004
     # The share of labels that no model matches. Without it one wrong label would steer the fit.
@@ -48,7 +47,7 @@ class TemplateSettings:
     # The widths of the Gaussian priors on the rows of `Parameters`, which says what each is.
     zero_point_prior: float = 0.1
     spectrum_prior: tuple[float, float, float, float] = (0.04, 0.025, 0.025, 0.025)
-    variance_prior: tuple[float, float, float] = (0.4, 0.8, 2.0)
+    variance_prior: tuple[float, float] = (0.4, 0.8)
     tilt_prior: tuple[float, float, float, float] = (0.4, 0.2, 0.2, 0.2)
 
     # The selection function.

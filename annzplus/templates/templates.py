@@ -31,7 +31,7 @@ class Parameters(NamedTuple):
 
     zero_point: (bands,) ln of the factor on the models' fluxes.
     spectrum:   (4, knots) the same in the rest frame: for all, and with two colours and redshift.
-    variance:   (2 bands + 1,) ln of the factors on the errors², the floors² and the stray light².
+    variance:   (2 bands,) ln of the factors on the errors², and then on the floors².
     tilt:       (4, traits) of the log prior: with each trait, its square, redshift and brightness.
     """
 
@@ -72,7 +72,7 @@ class Templates:
     @property
     def floor(self) -> Array:
         """The models' fractional error in each band."""
-        log_factor = self.parameters.variance[self.knots.shape[1] : -1]
+        log_factor = self.parameters.variance[self.knots.shape[1] :]
         return np.asarray(self.settings.floor * np.exp(log_factor / 2))
 
     def adjusted(self, **parameters: Array) -> "Templates":
@@ -99,11 +99,9 @@ class Templates:
         return float(2 * np.tanh((self.bins[index].magnitude - self.middle[1]) / 4))
 
     def variances(self, flux: Array, error: Array) -> Array:
-        """The (3, rows, bands) parts of the variance: measured, of the models, and stray light."""
-        factor = np.exp(self.parameters.variance)
-        measured, floor = factor[: flux.shape[1]] * error**2, (self.floor * flux) ** 2
-        stray = np.full_like(floor, factor[-1] * self.settings.stray_light**2)
-        return np.array([measured, floor, stray])
+        """The (2, rows, bands) parts of the variance: of the measurement, and of the models."""
+        factor = np.exp(self.parameters.variance[: flux.shape[1]])
+        return np.array([factor * error**2, (self.floor * flux) ** 2])
 
     def precision(self, fluxes: Fluxes) -> Array:
         return np.asarray(fluxes.observed / self.variances(fluxes.flux, fluxes.error).sum(axis=0))
@@ -173,7 +171,7 @@ def make_templates(
     edges, centres = prior.magnitude_bins(magnitude, settings)
     brightness, count = models.flux @ weight.astype(np.float32), settings.candidates
     bins = [prior.candidates(models, brightness, at, count, settings, rng) for at in centres]
-    shapes = (len(curves),), (4, len(KNOTS)), (2 * len(curves) + 1,), (4, len(models.traits))
+    shapes = (len(curves),), (4, len(KNOTS)), (2 * len(curves),), (4, len(models.traits))
     return Templates(
         models=models,
         knots=np.concatenate([band_weights(curves, shifts) @ hats for shifts in parts]),

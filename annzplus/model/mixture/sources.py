@@ -8,15 +8,12 @@ from annzplus.catalogue.measurements import Measurements
 from annzplus.model import folds
 from annzplus.model.adaptation.adaptation import Adaptation, fit_adaptation
 from annzplus.model.dataset import Dataset, together
+from annzplus.model.teaching.settings import TEACHING
 from annzplus.model.teaching.taught import Taught, galaxy_labels
 from annzplus.model.training_set import Source, TrainingSet
 
 # The most labelled rows that stop and calibrate the members, and the most drawn ones.
 HELD_LABELS, HELD_DRAWS = 40_000, 30_000
-# The share of each batch that is marked as drawn, by an input that is zero in prediction.
-MARKED = 0.2
-# Where the drawn rows matter, they are as much to learn as this many labelled ones.
-DRAWN_ROWS = 10_000
 # Beside the templates' draws, at least this share of each batch teaches the classes.
 LEAST_CLASSED = 0.2
 
@@ -60,15 +57,15 @@ def _of_galaxies(labels: Dataset, taught: Taught) -> TrainingSet:
     )
     share = taught.training.share
     sources = (
-        Source(learnt[0], (1 - MARKED) * (1 - share)),
-        Source(learnt[1], (1 - MARKED) * share),
-        Source(taught.rows(taught.marked, labels), MARKED, "drawn"),
+        Source(learnt[0], (1 - TEACHING.marked_share) * (1 - share)),
+        Source(learnt[1], (1 - TEACHING.marked_share) * share),
+        Source(taught.rows(taught.marked, labels), TEACHING.marked_share, "drawn"),
     )
     stopping, calibration = (
         together(folds.to_hold_out(known, HELD_LABELS), folds.to_hold_out(drawn, HELD_DRAWS))
         for known, drawn in (learnt, checked)
     )
-    size = len(labels) + round(DRAWN_ROWS * min(4 * share, 1))
+    size = len(labels) + round(TEACHING.schedule_rows * min(4 * share, 1))
     return TrainingSet(sources, stopping, calibration, size)
 
 

@@ -11,6 +11,11 @@ class TeachingSettings:
     training_rows: int = 90_000
     calibration_rows: int = 12_000
     marked_rows: int = 40_000
+    # The share of each batch that is marked as drawn. Those rows help a network to find its
+    # features without moving its answer.
+    marked_share: float = 0.2
+    # Where the drawn rows matter, they lengthen the training as this many labelled rows would.
+    schedule_rows: int = 10_000
     # In training, all the drawn rows together count as this many labels,
     training_labels: float = 600
     # and as half as many once there are this many real ones.
