@@ -22,6 +22,8 @@ from annzplus.errors import UserError
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 MOST_BINS, MOST_POINTS = 100, 10_001
+# The realisations of all the bins are held at once, and this many curves take about 1 GB.
+MOST_CURVES = 200_000
 
 # These shape a catalogue's predictions, so one that is only a `target` has no use for them.
 _FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift", "parts")
@@ -82,6 +84,16 @@ Binning = Annotated[
 ]
 
 
+def too_many_curves(realisations: int, bins: int) -> str | None:
+    """Why so many realisations of so many bins are refused, if they are."""
+    if realisations * bins <= MOST_CURVES:
+        return None
+    return (
+        f"{realisations:,} `realisations` of {bins} bins would take too much memory. "
+        f"Ask for at most {MOST_CURVES // bins:,}, or for fewer bins"
+    )
+
+
 class Catalogue(Source):
     """A catalogue to give redshifts to. Its columns are the sample's, unless restated here."""
 
@@ -126,7 +138,7 @@ class Catalogue(Source):
     weight: str | None = None
     """A column of each row's weight in n(z), such as a shear weight."""
     realisations: Annotated[int, Field(ge=1, le=10_000)] = 100
-    """How many draws of n(z) give its uncertainty."""
+    """How many draws of n(z) give its uncertainty. Times the bins, at most 200,000."""
     zero_point_error: Annotated[float, Field(ge=0, le=0.5)] = 0
     """By how many magnitudes each band's zero point may differ from the sample's, as one standard
     deviation. It widens the realisations of n(z)."""
@@ -146,6 +158,9 @@ class Catalogue(Source):
             raise ValueError("give either `committee`, or `sample` and `model`")
         if isinstance(self.bins, list) and any(low >= high for low, high in pairwise(self.bins)):
             raise ValueError("`bins` must rise from each edge to the next")
+        bins = self.bins.equal if isinstance(self.bins, Bins) else len(self.bins or [0]) - 1
+        if refusal := too_many_curves(self.realisations, bins or 1):
+            raise ValueError(refusal)
         for key in ("cuts", "weight", "realisations", "zero_point_error"):
             if not self.bins and key in _given(self):
                 raise ValueError(f"`{key}` has no effect without `bins`, such as `{{equal: 1}}`")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.model.coverage.space import Space
+from annzplus.model.coverage.novelty import Coverage
 from annzplus.model.dataset import Dataset
 from annzplus.model.density import Mixture, unit_pdf
 from annzplus.model.estimates import Estimates
@@ -19,7 +19,9 @@ from annzplus.model.sky_patches import sky_patches
 MOST_ROWS = 100_000
 
 
-def keep_spectra(space: Space, labelled: Dataset, estimates: Estimates) -> HeldOutRedshifts | None:
+def keep_spectra(
+    coverage: Coverage, labelled: Dataset, estimates: Estimates
+) -> HeldOutRedshifts | None:
     """What the committee keeps, or None if no real row has a redshift and an estimate."""
     z_phot = estimates.columns["z_phot"]
     rows = np.flatnonzero(np.isfinite(z_phot + labelled.redshift) & ~labelled.simulated)
@@ -28,7 +30,7 @@ def keep_spectra(space: Space, labelled: Dataset, estimates: Estimates) -> HeldO
     rows = rows[np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]]
     rows = rows[np.argsort(z_phot[rows], kind="stable")]
     labelled, estimates = labelled.take(rows), estimates.take(rows)
-    values = features(space, labelled.measurements, estimates)
+    values = features(coverage, labelled.measurements, estimates)
     # Rounded, so that no bound lies within a rounding error of a row that it came from.
     edges = np.quantile(values, QUANTILES, axis=1).T.round(5) + 1e-7
     mean, variance = moments(estimates.densities)

@@ -10,7 +10,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.measurements import Measurements
-from annzplus.model.coverage.space import Space
+from annzplus.model.coverage.novelty import Coverage
 from annzplus.model.estimates import Estimates
 
 STEPS_PER_UNIT = 1000
@@ -48,10 +48,15 @@ def to_steps(z: Array) -> Array:
     return np.asarray(np.floor(z * STEPS_PER_UNIT).clip(-(2**15), 2**15 - 1).astype(np.int16))
 
 
-def features(space: Space, measurements: Measurements, estimates: Estimates) -> Array:
-    """The (features, rows) `z_err` and first principal components of the photometry."""
-    place = space.locate(measurements)[:PRINCIPAL_COMPONENTS]
-    return np.vstack([estimates.columns["z_err"], place])
+def features(coverage: Coverage, measurements: Measurements, estimates: Estimates) -> Array:
+    """The (features, rows) `z_err`, first principal components and best-measured magnitudes.
+
+    Committees from before version 0.3.0 have no cells for the magnitudes.
+    """
+    standard = coverage.space.standardise(measurements)
+    place = coverage.space.project(standard)[:PRINCIPAL_COMPONENTS]
+    magnitudes = standard[coverage.edge.edge_bands] if coverage.edge else standard[:0]
+    return np.vstack([estimates.columns["z_err"], place, magnitudes])
 
 
 def cells_of(edges: Array, values: Array) -> Array:

@@ -123,7 +123,7 @@ def combine(
         seen = HeldOut(*committee.held_out(surveyed))
     surveyed = surveyed.take(seen.rows)
     if committee.has_redshifts:
-        spectra = keep_spectra(committee.coverage.space, surveyed, seen.estimates)
+        spectra = keep_spectra(committee.coverage, surveyed, seen.estimates)
         committee = replace(committee, held_out_redshifts=spectra)
     if state and (target := training.target) is not None:
         if committee.classes:

@@ -55,9 +55,12 @@ class BinningRules:
     ) -> tuple[Array, Array]:
         """Each row's bin, or -1, and its weight. Rows that are cut may hold any weight.
 
+        The weight is NaN for a row that is no part of the survey: it has none, or fails a cut on
+        something other than photometry and estimates, such as a mask.
         `labels` are the prediction's columns that are no estimates, such as `split`.
         """
-        passed = np.ones(len(block), bool)
+        passed, surveyed = np.ones((2, len(block)), bool)
+        photometric = {*estimates.columns, *self.committee.photometry.columns()}
         predicted = (
             estimate_columns(self.committee, estimates.columns) | labels if self.cuts else {}
         )
@@ -66,10 +69,14 @@ class BinningRules:
                 name: predicted[name] if name in predicted else block[_own(name, list(predicted))]
                 for name in cut.columns
             }
-            passed &= cutting.passes(cut, pa.table(table))
+            passes = cutting.passes(cut, pa.table(table))
+            passed &= passes
+            if photometric.isdisjoint(cut.columns):
+                surveyed &= passes
         weight = np.ones(len(block))
         if self.weight:
             weight = checked_weights(np.where(passed, measured(block, self.weight), 0), self.weight)
+        weight = np.where(surveyed, weight, np.nan)
         column = (self.column, measured(block, self.column)) if self.column else None
         return assign(estimates, passed & ~np.isnan(weight), edges=edges, column=column), weight
 

@@ -12,17 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.evaluation.nz.settings import SETTINGS, NzSettings
 
-# The densities count as this many spectra in a bin, so they stand in for any that weigh heavily.
-DENSITIES_WORTH = 150
-# Where no spectra reach, their error is that of this many.
-UNCHECKED_WORTH = 10
-# This share of the galaxies there may lie at any of the sample's redshifts, whatever they say.
-STRAY = 0.1
-# From this many standard deviations on, the spectra show that the densities are off.
-CERTAIN = 3
-# The smoothing, in half-widths of the bin's central 68%, times the spectra's number to the -1/5.
-SMOOTHING = 1.5
 TILTS = 8
 
 
@@ -58,6 +49,7 @@ class SurveyBin:
     shot_noise: float
     matched: Matched
     anywhere: Array
+    settings: NzSettings = SETTINGS
 
     @cached_property
     def stack(self) -> Array:
@@ -66,13 +58,19 @@ class SurveyBin:
     @cached_property
     def trusted(self) -> Array:
         """Each spectrum's share of the best n(z)."""
-        return np.asarray(self.matched.weight / (1 + DENSITIES_WORTH * self.matched.weight))
+        return np.asarray(
+            self.matched.weight / (1 + self.settings.densities_worth * self.matched.weight)
+        )
 
     @cached_property
     def best(self) -> Array:
         weight, residuals = self.matched.weight, self._residuals
         # Where the spectra show beyond doubt that the densities are off, they count in full.
-        doubt = CERTAIN**2 * (weight**2 @ self.scatter**2) / ((weight @ residuals) ** 2 + 1e-300)
+        doubt = (
+            self.settings.certain**2
+            * (weight**2 @ self.scatter**2)
+            / ((weight @ residuals) ** 2 + 1e-300)
+        )
         rest = (1 - doubt).clip(0) * ((weight - self.trusted) @ residuals)
         moments = self.stack @ self._powers + self.trusted @ residuals + rest
         return np.asarray(self._tilted(self._blends(self.trusted[None]), moments[None])[0])
@@ -105,8 +103,11 @@ class SurveyBin:
         covariance = finite * self._within(self.best)
         covariance += (
             unchecked**2
-            / UNCHECKED_WORTH
-            * self._within((1 - STRAY) * unlike / unlike.sum() + STRAY * self.anywhere)
+            / self.settings.unmatched_worth
+            * self._within(
+                (1 - self.settings.outliers) * unlike / unlike.sum()
+                + self.settings.outliers * self.anywhere
+            )
         )
         change += rng.multivariate_normal([0, 0], covariance, len(shift), check_valid="ignore")
 
@@ -156,7 +157,7 @@ class SurveyBin:
     def _kernel(self) -> Array:
         """Spreads a redshift over its neighbours in step with the stack, which blurs no edge."""
         low, high = np.interp([0.16, 0.84], np.cumsum(self.stack), self.z)
-        width = SMOOTHING * (high - low) / 2 * max(len(self.trusted), 1) ** -0.2
+        width = self.settings.smoothing * (high - low) / 2 * max(len(self.trusted), 1) ** -0.2
         distance = (self.z[:, None] - self.z) / max(width, self.z[1] / 4)
         kernel = np.exp(-0.5 * np.minimum(distance**2, 200)) * (self.stack + 1e-6)
         return np.asarray(kernel / kernel.sum(axis=1, keepdims=True))

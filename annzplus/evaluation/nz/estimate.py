@@ -6,11 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from annzplus.arrays import Array, Arrays
+from annzplus.config.catalogues import too_many_curves
+from annzplus.errors import UserError
 from annzplus.evaluation.nz import stacking, tally
 from annzplus.evaluation.nz.blend import Matched, SurveyBin
 from annzplus.evaluation.nz.draws import AT_ONCE, draw
+from annzplus.evaluation.nz.lacking import find_lacking
 from annzplus.evaluation.nz.result import RedshiftDistributions
 from annzplus.evaluation.nz.reweighting import reweight
+from annzplus.evaluation.nz.settings import SETTINGS, NzSettings
 from annzplus.evaluation.nz.sums import STEPS, STEPS_BELOW_ZERO, subsample
 from annzplus.model.committee import Committee
 from annzplus.model.held_out_redshifts import CELLS, STEPS_PER_UNIT, HeldOutRedshifts
@@ -20,6 +24,10 @@ from annzplus.nn.threads import one_thread
 SPACINGS, POINTS = (0.001, 0.002, 0.005, 0.01), 500
 _NOTHING_HELD = "The committee holds no redshifts to check its densities, so there are no errors."
 _NO_PATCHES = "The errors leave out cosmic variance, which needs the sample's `position`."
+_LACKING = (
+    "The labels may lack about {:.0%} of the survey, which has other colours at the same "
+    "magnitudes. The errors allow for those galaxies to lie at other redshifts."
+)
 
 
 @one_thread()
@@ -30,27 +38,38 @@ def distributions(
     *,
     realisations: int = 100,
     zero_point_error: float = 0.0,
+    settings: NzSettings = SETTINGS,
 ) -> RedshiftDistributions:
     """The n(z) of each bin, from merged `block_sums`. `edges` is None for bins from a column."""
     held = committee.held_out_redshifts
     count = len(edges) - 1 if edges else int(tally.entries(sums["rows"])[0].max(initial=0)) + 1
-    z, stacks = _stacks(committee, sums, count, held)
+    if refusal := too_many_curves(realisations, count):
+        raise UserError(f"{refusal}.")
+    lacking = find_lacking(committee, held, sums, settings) if held else None
+    top = float(held.redshifts[2].max()) if held else 0.0
+    if lacking:
+        top = max(top, lacking.centre + 2 * lacking.reach)
+    z, stacks = _stacks(committee, sums, count, top)
     bins: dict[int, SurveyBin] = {}
     stacked, spectroscopic, best = np.zeros((3, count, len(z)))
     effective, unmatched = np.zeros(count), np.full(count, np.nan)
     for index in np.flatnonzero(stacks.any(axis=(1, 2))).tolist():
-        bin, unmatched[index] = _bin(sums, index, z, stacks[index], held)
+        bin, unmatched[index] = _bin(sums, index, z, stacks[index], held, settings)
         bins[index], stacked[index], best[index] = bin, bin.stack, bin.best
         if len(bin.matched.rows):
             weight = bin.matched.weight / bin.matched.weight.sum()
             spectroscopic[index], effective[index] = bin.histogram(weight), 1 / (weight @ weight)
 
+    counted = np.array([_counted(sums, index, edges) for index in range(count)]).T
     # However few realisations are asked for, the errors rest on enough of them.
     size, notes = max(realisations, AT_ONCE), []
     patches = len(np.unique(held.patch[held.patch >= 0])) if held else 0
     if checked := bool(held or committee.template_record):
         draws = draw(committee, sums, bins, (size, count, len(z)), zero_point_error)
         notes += [_NO_PATCHES] * (held is not None and patches < 2)
+        if lacking:
+            lacking.add_to(draws, z, np.nan_to_num(counted[3]))
+            notes += [_LACKING.format(lacking.share)]
     else:
         draws, notes = np.tile(best, (size, 1, 1)), [_NOTHING_HELD]
     unknown = 1 if checked else np.nan
@@ -61,7 +80,6 @@ def distributions(
         _mean_and_width(z, spectroscopic)[0],
     )
 
-    counted = np.array([_counted(sums, index, edges) for index in range(count)]).T
     columns = {
         "z_low": counted[0],
         "z_high": counted[1],
@@ -78,6 +96,7 @@ def distributions(
         "stacked_mean": _mean_and_width(z, stacked)[0],
         "weight": counted[4],
         "patches": np.full(count, patches),
+        "lacking": np.full(count, lacking.share if lacking else 0.0),
     }
     # Each point stands for the redshifts nearest to it, so areas are 1 by the trapezoid rule.
     spans = np.diff(z, prepend=z[0]) / 2 + np.diff(z, append=z[-1]) / 2
@@ -85,7 +104,7 @@ def distributions(
     return RedshiftDistributions(
         z=z,
         nz=best / spans,
-        nz_err=draws.std(axis=0, ddof=1) * unknown,
+        nz_err=np.array([draws[:, index].std(axis=0, ddof=1) for index in range(count)]) * unknown,
         realisations=draws[:realisations],
         covariance=covariance,
         stacked=stacked / spans,
@@ -95,16 +114,13 @@ def distributions(
     )
 
 
-def _stacks(
-    committee: Committee, sums: Arrays, count: int, held: HeldOutRedshifts | None
-) -> tuple[Array, Array]:
-    """The grid, and the (bins, 2, len(z)) stacked densities of covered and of flagged rows."""
+def _stacks(committee: Committee, sums: Arrays, count: int, top: float) -> tuple[Array, Array]:
+    """A grid past `top`, and the (bins, 2, len(z)) stacks of covered and of flagged rows."""
     bin, cell, weight = tally.entries(sums["components"])
     cell, flagged = np.divmod(cell, 2)
     cells, column = np.unique(cell, return_inverse=True)
     weights = np.zeros((count, 2, len(cells)))
     np.add.at(weights, (bin, flagged, column), weight)
-    top = float(held.redshifts[2].max()) if held else 0.0
     reach = np.add(*stacking.location_and_width(cells))
     for own in weights.sum(axis=1):
         if own.any():
@@ -134,7 +150,12 @@ def _by_step(sums: Arrays, index: int) -> Array:
 
 
 def _bin(
-    sums: Arrays, index: int, z: Array, stacks: Array, held: HeldOutRedshifts | None
+    sums: Arrays,
+    index: int,
+    z: Array,
+    stacks: Array,
+    held: HeldOutRedshifts | None,
+    settings: NzSettings,
 ) -> tuple[SurveyBin, float]:
     """A bin that has some weight, and the share of it that the held-out rows cannot match."""
     covered, flagged = stacks / stacks.sum()
@@ -159,7 +180,9 @@ def _bin(
         # Flagged galaxies are unlike the spectra, even where they share a cell.
         weight = weight * max(1 - max(unmatched, flagged.sum()), 1e-6)
         matched = Matched(rows, weight, true, mean, held.spread[rows].astype(float))
-    return SurveyBin(z, covered, flagged, float(between), shot_noise, matched, anywhere), unmatched
+    return SurveyBin(
+        z, covered, flagged, float(between), shot_noise, matched, anywhere, settings
+    ), unmatched
 
 
 def _mean_and_width(z: Array, curves: Array) -> tuple[Array, Array]:

@@ -53,7 +53,9 @@ def write_qp(path: Path, z: Array, realisations: Array, notes: list[str]) -> Non
         file["meta/pdf_name"] = np.array([b"interp"])
         file["meta/pdf_version"] = np.array([0])
         file["meta/xvals"] = z[None]
-        file["data/yvals"] = realisations.swapaxes(0, 1)[filled].reshape(-1, len(z))
+        curves = file.create_dataset("data/yvals", (len(filled) * count, len(z)), float)
+        for place, index in enumerate(filled):
+            curves[place * count : (place + 1) * count] = realisations[:, index]
         file["ancil/bin_idx"] = np.repeat(filled, count)
         file["ancil/i_realization"] = np.tile(np.arange(count), len(filled))
 

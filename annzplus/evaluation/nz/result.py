@@ -34,7 +34,7 @@ class RedshiftDistributions:
     columns : dict of (bins,) array
         The columns of `nz_means.csv`, such as `mean`, `mean_err`, `width` and `width_err`.
     notes : list of str
-        What the uncertainties leave out.
+        What the uncertainties leave out, and whether the labels lack part of the survey.
     bin : (rows,) array
         From `annzplus.nz`, each row's bin from 0, or -1 for a row in none.
     """

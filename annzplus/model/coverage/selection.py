@@ -61,10 +61,24 @@ def lacking_share(labelled: Measurements, target: Measurements) -> float:
         # The log of the target's density over the labels', for the rows of each.
         own = shares(others @ products(places[0]))[1] - among_labels
         other = among_others - shares(labels @ products(places[1]))[1]
-    cuts = np.quantile(other, np.linspace(0.05, 0.95, 19))
-    ours, theirs = ((ratio[:, None] >= cuts).mean(axis=0) for ratio in (own, other))
-    variance = RARER**2 * (ours + 1 / len(own)) / len(own) + theirs / len(other)
-    return float(max((theirs - RARER * ours - 2 * np.sqrt(variance)).max(), 0))
+    return left_over(own, other, RARER, np.ones(len(own)), np.ones(len(other)))
+
+
+def left_over(own: Array, other: Array, times: float, weight: Array, other_weight: Array) -> float:
+    """The share of the `other` rows that is left when our own are counted so many `times`.
+
+    Rows are given by any score that rises where the others outnumber ours. The share is the largest
+    above any cut in that score, less two standard deviations.
+    """
+    if not (len(own) and len(other)):
+        return 0.0
+    levels = np.linspace(0, 0.98, 30)
+    cuts = np.quantile(other, levels, weights=other_weight, method="inverted_cdf")[:, None]
+    weight, other_weight = weight / weight.sum(), other_weight / other_weight.sum()
+    ours, theirs = (own >= cuts) @ weight, (other >= cuts) @ other_weight
+    variance = times**2 * (ours * (1 - ours) + weight @ weight) * (weight @ weight)
+    variance += theirs * (1 - theirs) * (other_weight @ other_weight)
+    return float(max((theirs - times * ours - 2 * np.sqrt(variance.clip(0))).max(), 0))
 
 
 def _some(rows: Measurements) -> Measurements:

@@ -64,6 +64,11 @@ def _bins(name: str, folder: Path) -> Iterator[Block]:
     )
     if empty := [f"bin {index}" for index in np.flatnonzero(means["weight"] == 0)]:
         yield Warn(f"In {name}, no galaxy with any weight lies in {listing(empty)}.")
+    if lacking := means["lacking"][0]:
+        yield Warn(
+            f"The labels may lack about {lacking:.0%} of {name}, which has other colours at the "
+            "same magnitudes. The errors allow for those galaxies to lie at other redshifts."
+        )
     if doubtful := [f"bin {index}" for index in np.flatnonzero(means["outside"] > MOST_FLAGGED)]:
         yield Warn(
             f"In {name}, no spectra vouch for over {MOST_FLAGGED:.0%} of the weight in "

@@ -131,11 +131,17 @@ def test_a_committee_of_format_1_gives_an_nz(recipe):
         ({"weight": [1, 2]}, "hold 40 numbers"),
         ({"cuts": "z_fot > 0"}, "z_fot"),
         ({"realisations": 0}, "realisations"),
+        ({"realisations": 10_000, "bins": {"equal": 100}}, "at most 2,000"),
     ],
 )
 def test_a_mistake_is_named(committee, survey, keys, message):
     with pytest.raises(UserError, match=message):
         nz(committee, survey[:40], **{"bins": EDGES} | keys)
+
+
+def test_too_many_realisations_of_a_columns_bins_are_refused(committee, survey):
+    with pytest.raises(UserError, match="of 40 bins would take too much memory"):
+        nz(committee, survey[:40].assign(b=range(40)), bins={"column": "b"}, realisations=10_000)
 
 
 def test_fields_stay_whole_unless_they_are_too_few():
