@@ -117,8 +117,8 @@ def test_arguments_in_the_wrong_place_get_a_message(table, committee):
             call()
 
 
-def test_filters_that_the_recipe_cannot_use_get_a_warning(table):
-    with pytest.warns(UserWarning, match="learns nothing from `filters`"):
+def test_filters_that_the_recipe_cannot_use_are_refused(table):
+    with pytest.raises(annzplus.UserError, match=r"`filters` has no effect on 'annz\+'"):
         annzplus.fit(table, **QUICK, filters={"b0": "sdss_u0", "b1": "sdss_g0", "b2": "sdss_r0"})
 
 

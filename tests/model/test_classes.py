@@ -115,3 +115,26 @@ def test_a_known_miscalibration_and_known_shares_are_recovered():
     trained = np.array([0.6, 0.3, 0.1])
     found = trained * most_likely_change(even / even.sum(axis=0), trained[:, None], [20_000])
     assert found / found.sum() == pytest.approx(1 / 3, abs=0.015)
+
+
+def test_labels_that_are_only_brighter_are_no_other_mix_of_classes():
+    def sky(rows, seed):
+        """Stars are bright, so they are far commoner among the labels."""
+        table = objects(rows, shares=(0.4, 0.2, 0.4), seed=seed)[0]
+        table[list(BANDS)] -= 1.5 * (table[["kind"]] == "star").to_numpy()
+        return table
+
+    labels, target = sky(12_000, 0).query("r < 19"), sky(6000, 1)
+    committee = fit(labels, "annz+", target=target[list(BANDS)], check=False)
+    found = committee.predict(held := target.query("r < 19"), check=False)
+    assert found["p_star"].mean() == pytest.approx(np.mean(held["kind"] == "star"), abs=0.02)
+
+
+@pytest.mark.parametrize("recipe", QUICK)
+def test_redshifts_with_no_class_reach_beyond_the_classed_ones(recipe):
+    table = objects(4000, shares=(0.7, 1e-9, 0.3))[0]
+    table["z"] *= table["r"] - 17
+    far = table["z"] > 0.9
+    table.loc[far, "kind"] = None
+    found = fit(table, recipe).predict(table[far & (table["r"] > 20.5)])
+    assert np.median(found["z_phot"] / found["z_spec"]) == pytest.approx(1, abs=0.03)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -27,3 +29,13 @@ def test_by_default_every_real_row_is_held_out_by_some_member_and_trains_others(
     holds = np.array([folds.held_by(position, 6) for position in range(6)])
     times_held = holds[:, folds.among(folds.dealt(rows).fold, holds.shape[1])].sum(axis=0)
     assert set(times_held[~rows.simulated]) == {1, 3}
+
+
+@pytest.mark.parametrize("fields", [2, 3, 9, 40])
+def test_whole_fields_are_held_out_and_every_member_has_some(fields):
+    rows = folds.dealt(replace(labelled(), field=np.arange(1000) % fields))
+    for place in range(6):
+        holds = folds.held_by(place, 6, folds.most_own(rows))
+        held = holds[folds.among(rows.fold, len(holds))]
+        learnt = set(rows.field[~held & ~rows.simulated])
+        assert held.any() and learnt and not set(rows.field[held]) & learnt
