@@ -23,7 +23,7 @@ import pandas as pd
 
 import annzplus
 from annzplus.arrays import Array
-from annzplus.evaluation.nz import blend, draws, estimate, reweighting, table
+from annzplus.evaluation.nz import estimate, reweighting, table
 from annzplus.evaluation.nz.settings import SETTINGS
 from benchmarks import accuracy, measure
 
@@ -56,8 +56,6 @@ PIECES: dict[str, tuple[dict[str, float], list[tuple[Any, str, Any]]]] = {
     "bound on raking": ({}, [(reweighting, "LARGEST_FACTOR", 1e9)]),
     "unmatched galaxies": ({"unmatched_worth": 1e9}, []),
     "their outliers": ({"outliers": 0}, []),
-    "the members": ({}, [(draws, "member_offsets", lambda _, __, bins: np.empty((0, bins)))]),
-    "roughness": ({}, [(blend.SurveyBin, "_roughness", 0.0)]),
 }
 
 

@@ -121,7 +121,7 @@ class SurveyBin:
         curves = self._blends(trusted * (1 + resampled) * (1 + clustering).clip(0))
         for curve, by in zip(curves, shift, strict=True):
             curve[:] = np.interp(self.z - by, self.z, curve)
-        noise = (self._roughness + finite / (self.best + 1e-12)).clip(1e-12, 1)
+        noise = (finite / (self.best + 1e-12)).clip(1e-12, 1)
         curves *= rng.gamma(1 / noise, noise, curves.shape)
         return self._tilted(curves, np.column_stack([means, widths**2 + means**2]))
 
@@ -145,13 +145,6 @@ class SurveyBin:
         true, expected = self.matched.redshift - self._centre, self.matched.mean - self._centre
         variance = np.nan_to_num(self.matched.spread**2, nan=self._within(self.stack)[0, 0])
         return np.column_stack([true - expected, true**2 - expected**2 - variance])
-
-    @cached_property
-    def _roughness(self) -> float:
-        """The relative variance of what smoothing hides, such as the spikes of clustering."""
-        weight = self.matched.weight
-        excess = np.square(self.histogram(weight) - weight.sum() * self.best).sum()
-        return float(max(excess - weight @ weight, 0) / (self.best @ self.best))
 
     @cached_property
     def _kernel(self) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from annzplus.arrays import Array, Arrays
 from annzplus.evaluation.nz.blend import SurveyBin
-from annzplus.evaluation.nz.systematics import member_offsets, zero_point_offsets
+from annzplus.evaluation.nz.systematics import zero_point_offsets
 from annzplus.model.committee import Committee
 
 AT_ONCE = 100
@@ -24,20 +24,17 @@ def draw(
     patch, weight = (held.patch, held.weight) if held else (np.empty(0, int), np.empty(0))
     # The last is for the patch -1, of rows with no position.
     amplitudes = np.append(patch_amplitudes(patch, weight, bins.values()), 0)
-    members = member_offsets(committee, sums, shape[1])
     zero_points = zero_point_offsets(committee, sums, shape[1], zero_point_error)
     rng, draws = np.random.default_rng(0), np.zeros(shape)
     for some in np.array_split(draws, len(draws) // AT_ONCE):
         # The Bayesian bootstrap (Rubin 1981).
         resampled = rng.standard_exponential((len(some), len(patch)), np.float32) - 1
-        clustering, by_member, by_zero_point = (
-            rng.standard_normal((len(some), len(a))) for a in (amplitudes, members, zero_points)
+        clustering, by_zero_point = (
+            rng.standard_normal((len(some), len(a))) for a in (amplitudes, zero_points)
         )
         clustering *= amplitudes
         for index, bin in bins.items():
-            # The members matter as far as the spectra do not correct them.
-            shift = (1 - bin.trusted.sum()) * by_member @ members[:, index]
-            shift += by_zero_point @ zero_points[:, index]
+            shift = by_zero_point @ zero_points[:, index]
             rows = bin.matched.rows
             own = resampled[:, rows], clustering[:, patch[rows]]
             some[:, index] = bin.realisations(*own, shift, rng)

@@ -1,4 +1,4 @@
-"""How the bins move with the members and the zero points, as the survey's subsample shows."""
+"""How the bins move with the zero points, as the survey's subsample shows."""
 
 import numpy as np
 
@@ -10,15 +10,6 @@ from annzplus.model.flags import OUTSIDE, TEMPLATES
 
 # The change in a zero point, in magnitudes, by which its effect is measured.
 NUDGE = 0.02
-
-
-def member_offsets(committee: Committee, sums: Arrays, bins: int) -> Array:
-    """The (members, bins) offsets of the mean redshift, whose squares sum to its variance."""
-    redshifts = committee.members(subsample(committee, sums))
-    redshifts = redshifts[np.isfinite(redshifts).any(axis=1)]
-    if len(redshifts) < 2:
-        return np.empty((0, bins))
-    return _means((redshifts - redshifts.mean(axis=0)) / np.sqrt(len(redshifts) - 1), sums, bins)
 
 
 def zero_point_offsets(committee: Committee, sums: Arrays, bins: int, error: float) -> Array:
