@@ -121,7 +121,7 @@ def _log_odds(magnitudes: Array, others: Array, surveyed: Array, weight: Array) 
     """Of each row's being the survey's, by a leave-one-out logistic regression on the cells."""
     cells = np.vstack([magnitudes, others])
     above = (cells[:, None] > np.arange(CELLS - 1)[:, None]).reshape(-1, len(weight))
-    terms = np.vstack([np.ones(len(weight)), above])
+    terms: Array = np.vstack([np.ones(len(weight)), above])
     prior = np.where(np.arange(len(terms)) <= len(magnitudes) * (CELLS - 1), LOOSE, TIGHT)
     slopes = np.zeros(len(terms))
     for _ in range(NEWTON_STEPS):
