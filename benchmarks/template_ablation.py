@@ -62,6 +62,7 @@ TEACHING_PIECES = {
     "outliers": ({"outliers": 0, "miss": np.inf}, {}),
     "simulated galaxies": ({"simulated": 0}, {}),
     "selection function": ({"tree_depth": 0}, {}),
+    "less weight in calibration": ({}, {"calibration_labels": 600}),
     "weight by range": ({}, {"spread_factors": (1, 1)}),
     "less weight with many labels": ({}, {"many_labels": np.inf}),
     "marked rows": ({}, {"marked_share": 0}),

@@ -21,7 +21,7 @@ STACK_POINTS, BLOCK_ROWS = 401, 2**14
 # The window of `odds`, in units of 1 + z.
 WINDOW = 0.06
 # A known redshift may be wrong if it is this many times less probable than the estimate.
-IMPROBABLE = 40
+IMPROBABLE = 50
 # The trapezoid rule in the log-odds of a component's quantiles, which converges exponentially.
 _LEVELS = 1 / (1 + np.exp(np.linspace(-11, 11, 21)))
 _STEPS = (_LEVELS * (1 - _LEVELS) / (_LEVELS @ (1 - _LEVELS))).astype(np.float32)

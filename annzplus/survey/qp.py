@@ -23,8 +23,8 @@ from annzplus.model.density import grid_edges
 from annzplus.model.estimates import Estimates
 from annzplus.model.tables import batches
 
-ANCILLARY = ("id", "z_phot", "z_err", "flags", "z_mean", "z_median", "z_mode")
-COMPACT_ANCILLARY = ("id", "z_phot", "flags")
+ANCILLARY = ("id", "z_phot", "z_err", "flags", "reliable", "z_mean", "z_median", "z_mode")
+COMPACT_ANCILLARY = ("id", "z_phot", "flags", "reliable")
 _OF_DENSITIES = {"meta", "pdf_name", "pdf_version", "xvals", "data", "yvals", "ancil", "zmode"}
 _OF_DENSITIES |= {*ANCILLARY, "share", "location", "logistic_rate", "normal_rate"}
 NO_ZMODE = -1.0

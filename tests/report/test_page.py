@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from annzplus.arrays import load_record
+from annzplus.arrays import load_record, save_record
 from annzplus.config.root import validate
 from annzplus.model.committee import load
 from annzplus.model.dataset import Dataset
@@ -113,7 +113,9 @@ def test_a_further_output_is_scored_on_its_stated_error(study):
     truth = pq.read_table(study.results / "samples/main+outputs/test.parquet")[study.formula]
     inside = abs(found[f"{study.formula}_phot"] - truth.to_numpy()) <= found[f"{study.formula}_err"]
     (row,) = table(study.results, "tables/main+outputs-outputs")
-    assert float(row["coverage_68"]) == pytest.approx(100 * inside.mean())
+    known = np.isfinite(truth.to_numpy())
+    assert not known.all()
+    assert float(row["coverage_68"]) == pytest.approx(100 * inside[known].mean())
 
 
 def test_samples_of_the_same_galaxies_are_compared(study):
@@ -162,9 +164,8 @@ def diverge(results, config, model):
     committee = load(folder / "committee.npz")
     dead = replace(committee, diverged=committee.seeds, state={})
     dead.save(folder / "committee.npz")
-    HeldOut(*dead.held_out(load_record(sample / "labelled.npz", Dataset))).save(
-        folder / "held_out.npz"
-    )
+    held = HeldOut(*dead.held_out(load_record(sample / "labelled.npz", Dataset)))
+    save_record(folder / "held_out.npz", held)
     inputs = [folder / "committee.npz", folder / "held_out.npz"]
     inputs += [sample / "labelled.npz", sample / "test.parquet"]
     outputs = (folder / name for name in ("predictions.parquet", "metrics.json", "evaluation.npz"))

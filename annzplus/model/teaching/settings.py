@@ -16,17 +16,19 @@ class TeachingSettings:
     marked_share: float = 0.2
     # Where the drawn rows matter, they lengthen the training as this many labelled rows would.
     schedule_rows: int = 10_000
-    # All the drawn rows together count as this many labels,
-    as_labels: float = 600
+    # In training, all the drawn rows together count as this many labels,
+    training_labels: float = 600
     # and as half as many once there are this many real ones.
     many_labels: float = 1500
     # That is for this standard deviation of ln(1 + z). A wider range takes more labels to cover, so
     # the number goes as the variance, by a factor within these limits.
     usual_spread: float = 0.25
     spread_factors: tuple[float, float] = (0.5, 5)
-    # It halves if the templates miss this share of the labels, and then falls steeply.
+    # Their widths are less certain than their redshifts, so they count less in calibration.
+    calibration_labels: float = 60
+    # Both numbers halve if the templates miss this share of the labels, and then fall steeply.
     tolerated_misses: float = 0.12
-    # No label counts for more than this many typical ones, in case a lone one is wrong.
+    # No label counts for more than this many typical ones.
     heaviest_label: float = 8
 
 

@@ -33,7 +33,7 @@ class Drawn(NamedTuple):
 class Taught:
     """galaxies: unlabelled or simulated.
     training: rows that fill in where labels are scarce.
-    checking: fewer of them, to calibrate on.
+    checking: fewer of them, to calibrate on. They give way to the labels sooner.
     marked:   rows from all over the survey, which a network is told are only drawn. They help it
               to find its features even where labels are plenty.
     """

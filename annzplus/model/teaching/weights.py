@@ -20,29 +20,27 @@ def weigh(
     `fitted` marks the labelled rows that were the first rows of the fit, in order, and
     `label_weight` is the weight that each labelled row came with.
     """
-    labels = _as_labels(fit, fitted.sum(), settings)
-    of_draws, of_fitted = fair_weights(fit, labels)
-    weight = np.full(len(fitted), np.nan)
-    weight[fitted] = of_fitted[: fitted.sum()]
-    # Labels that the templates were not fitted to get the typical weight.
-    typical = np.nanmedian(weight) if np.isfinite(weight).any() else len(fit.rows) / labels
-    weight = np.nan_to_num(weight, nan=typical).clip(0, settings.heaviest_label * typical)
-    weight *= label_weight / max(label_weight.sum(), 1e-300) * len(fitted)
-    weight /= weight.sum() + of_draws.sum()
     rng = np.random.default_rng(0)
+    reliability = 1 / (1 + (fit.summary["missed"] / settings.tolerated_misses) ** 4)
+
+    def counting_as(labels: float, rows: int) -> Drawn:
+        of_draws, of_fitted = fair_weights(fit, labels * reliability)
+        weight = np.full(len(fitted), np.nan)
+        weight[fitted] = of_fitted[: fitted.sum()]
+        # Labels that the templates were not fitted to get the typical weight.
+        typical = np.nanmedian(weight) if np.isfinite(weight).any() else len(fit.rows) / labels
+        weight = np.nan_to_num(weight, nan=typical).clip(0, settings.heaviest_label * typical)
+        weight *= label_weight / max(label_weight.sum(), 1e-300) * len(fitted)
+        return _drawn(fit, of_draws, rows, rng, weight / (weight.sum() + of_draws.sum()))
+
+    variance = np.log1p(fit.redshifts).var() / settings.usual_spread**2
+    labels = settings.training_labels * np.clip(variance, *settings.spread_factors)
+    labels /= 1 + fitted.sum() / settings.many_labels
     return (
-        _drawn(fit, of_draws, settings.training_rows, rng, weight),
-        _drawn(fit, of_draws, settings.calibration_rows, rng, weight),
+        counting_as(labels, settings.training_rows),
+        counting_as(settings.calibration_labels, settings.calibration_rows),
         _drawn(fit, fit.chance, settings.marked_rows, rng, np.empty(0)),
     )
-
-
-def _as_labels(fit: TemplateFit, labels: int, settings: TeachingSettings) -> float:
-    """The number of labels that all the drawn rows count as, beside so many real `labels`."""
-    variance = np.log1p(fit.redshifts).var() / settings.usual_spread**2
-    count = settings.as_labels * np.clip(variance, *settings.spread_factors)
-    count /= 1 + labels / settings.many_labels
-    return float(count / (1 + (fit.summary["missed"] / settings.tolerated_misses) ** 4))
 
 
 def fair_weights(fit: TemplateFit, labels: float) -> tuple[Array, Array]:
