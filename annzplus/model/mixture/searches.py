@@ -6,14 +6,13 @@ result does not depend on the others. `curves` is a (3, components, LANES) array
 locations and rates.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.model.mixture.compiling import cached
+from annzplus.model.mixture.compiling import compiled as _compiled
 
 LANES, MOST_STEPS = 64, 30
 LEVELS = (0.5, 0.025, 0.16, 0.84, 0.975)
@@ -28,12 +27,6 @@ RIVAL = 0.7
 f = np.float32
 TINY = f(1e-12)
 SMOOTHING = f(LOSS_WIDTH / np.arctanh(0.5**0.5))
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _compiled(function: Function) -> Function:
-    options = {"error_model": "numpy", "fastmath": {"contract"}}
-    return cast(Function, numba.njit(function, **options))
 
 
 @_compiled
@@ -230,7 +223,7 @@ def _tallest(curves: Array, places: Array, top: Array) -> None:
                 top[row] = max(height, best)
 
 
-@_compiled
+@cached
 def search(parts: tuple[Array, ...], members: int, found: Array) -> None:
     """Fill the (8, whole blocks of rows) `found`: the quantiles at LEVELS, the mode, z_phot, odds.
 
@@ -283,8 +276,3 @@ def search(parts: tuple[Array, ...], members: int, found: Array) -> None:
             target = found[index, first:]
             for row in range(LANES):
                 target[row] = out[index, row]
-
-
-# Where no folder can be written to, each process compiles it anew.
-with suppress(RuntimeError):
-    cast(Any, search).enable_caching()
