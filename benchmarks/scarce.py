@@ -5,6 +5,9 @@ python -m benchmarks.scarce dc2 sdss           the same on catalogues that have 
 python -m benchmarks.scarce --all              every label, with filters and without
 python -m benchmarks.scarce --hdfn             the Hubble Deep Field
 python -m benchmarks.scarce --valid ...        score the valid rows, and leave the test rows out
+
+`--scores FILE` saves the four cases' scores and `--figure FILE` draws them beside the peers'. With
+`--redraw`, the figure is drawn from the saved scores and nothing is trained.
 """
 
 import argparse
@@ -14,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 import annzplus
+from benchmarks import scarce_figure
 from benchmarks.accuracy import FOLDER, HEADER, METRICS, geometric_mean, our_scores, yardstick
 from benchmarks.measure import cpu_seconds, table
 
@@ -79,11 +83,15 @@ def best_peer(name, case):
 
 
 def against_peers(names, valid):
+    """Print the ratios, and give the scores."""
+    found = []
+
     def rows():
         for case in CASES:
             means = []
             for name in names:
                 ours = scored(name, case, valid)
+                found.append({"catalogue": name, "case": case} | ours)
                 ratios = list(yardstick().ratios(ours, best_peer(name, case)).values())
                 means.append(geometric_mean(ratios))
                 calibration = ours["inside"], ours["pit_tails"], ours["seconds"]
@@ -92,6 +100,7 @@ def against_peers(names, valid):
 
     header = ["case", "catalogue", *HEADER, "% in the 68% interval", "% in the outer 0.2%", "CPU s"]
     table("Ratios to the best peer (below 1 is better)", header, rows())
+    return pd.DataFrame(found)
 
 
 def with_every_label(names, valid):
@@ -124,15 +133,27 @@ def main(argv=None):
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("catalogues", nargs="*")
-    for option in ("--all", "--hdfn", "--valid"):
+    for option in ("--all", "--hdfn", "--valid", "--redraw"):
         parser.add_argument(option, action="store_true")
+    for option in ("--scores", "--figure"):
+        parser.add_argument(option, metavar="FILE")
     given = parser.parse_args(argv)
+    if given.redraw and not (given.scores and given.figure):
+        parser.error("--redraw needs --scores and --figure")
     if given.all:
         with_every_label(given.catalogues or ["jades", "deep2", "dc2", "sdss"], given.valid)
     if given.hdfn:
         hubble_deep_field()
-    if not (given.all or given.hdfn):
-        against_peers(given.catalogues or ["deep2", "jades"], given.valid)
+    if given.all or given.hdfn:
+        return
+    if given.redraw:
+        scores = pd.read_csv(given.scores)
+    else:
+        scores = against_peers(given.catalogues or ["deep2", "jades"], given.valid)
+        if given.scores:
+            scores.to_csv(given.scores, index=False)
+    if given.figure:
+        scarce_figure.draw(scores, given.figure)
 
 
 if __name__ == "__main__":

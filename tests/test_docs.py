@@ -38,7 +38,6 @@ BENCHMARKS = {
     ".classes": ("--rows 1500", "shared"),
     ".flags": ("sdss", "shared"),
     ".intervals": ("--parts depth --catalogues sdss", "shared"),
-    ".learning_curve": ("--sizes 100", "shared flexcode"),
     ".nz": ("--parts time --rows 3000", ""),
     ".prediction": ("sdss --rows 3000", "shared flexcode"),
     ".release": (
