@@ -5,6 +5,12 @@ import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 
+# Apple's Accelerate reads this as it is loaded, and threadpoolctl cannot limit it afterwards.
+ONE_ACCELERATE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1"}
+ONE_THREAD = ONE_ACCELERATE_THREAD | dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+)
+
 
 class SharedContext:
     """A context that the first thread to come enters, and the last to go leaves.

@@ -3,13 +3,14 @@
 import argparse
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from annzplus import __version__
 from annzplus.errors import ERROR_PREFIX, UserError, suggest
-from annzplus.process import keep_freed_memory
+from annzplus.process import ONE_ACCELERATE_THREAD, keep_freed_memory
 from annzplus.steps import hide_pandas
 
 # Each command's module has `add_arguments(parser)` and `run(arguments)`. Only one is imported.
@@ -51,6 +52,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 def main(words: Sequence[str] | None = None) -> int:
     """The exit code is 0 on success, 1 on a failure, 2 on wrong usage and 130 on Ctrl-C."""
     if words is None and sys.argv[1:2] == ["predict"]:
+        os.environ.update(ONE_ACCELERATE_THREAD)
         hide_pandas()
         keep_freed_memory()
         # Collecting numba's objects at the exit would take a third of a second.

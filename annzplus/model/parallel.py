@@ -21,7 +21,7 @@ from annzplus.config.recipes import Recipe, revive
 from annzplus.model.member import train
 from annzplus.model.recipes import Member, stages
 from annzplus.model.training_set import TrainingSet
-from annzplus.process import keep_freed_memory
+from annzplus.process import ONE_THREAD, keep_freed_memory
 
 # Members that take fewer seconds than this would all be trained before a process had started.
 START_UP = 0.04
@@ -101,11 +101,10 @@ def train_members(
 
 
 def _start(folder: Path, settings: Recipe) -> Popen[str]:
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     # This very package comes first, even if the caller has changed folder since importing it.
     path = os.pathsep.join(map(str, [Path(__file__).parents[2], *filter(None, sys.path)]))
     words = [sys.executable, "-P", "-m", __name__, str(folder), json.dumps(asdict(settings))]
-    environment = os.environ | threads | {"PYTHONPATH": path}
+    environment = os.environ | ONE_THREAD | {"PYTHONPATH": path}
     return Popen(words, env=environment, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
 
 

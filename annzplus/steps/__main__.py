@@ -18,7 +18,7 @@ from typing import Any
 
 from annzplus.config.recipes import Recipe, revive
 from annzplus.errors import ERROR_PREFIX, UserError
-from annzplus.process import keep_freed_memory
+from annzplus.process import ONE_ACCELERATE_THREAD, keep_freed_memory
 from annzplus.steps import hide_pandas
 
 _PLAIN = (str, int, float, bool, list[str], dict[str, Any], Any)
@@ -71,6 +71,7 @@ def main(step: str, log: str, settings: str, *paths: str) -> int:
 
 
 if __name__ == "__main__":
+    os.environ.update(ONE_ACCELERATE_THREAD)
     keep_freed_memory()
     # Every file is closed by now, and tearing down the libraries would only cost time.
     os._exit(main(*sys.argv[1:]))

@@ -18,6 +18,8 @@ pytestmark = [
     pytest.mark.skipif("ANNZPLUS_TEST_SLURM" not in os.environ, reason="needs .ci/slurm"),
 ]
 SLURM = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "2"]
+# This Slurm has no accounting database.
+SLURM += ["--slurm-status-command", "squeue"]
 NUMBERS = ("predictions.parquet", "part-*.parquet", "pdf-*.hdf5", "nz*.csv")
 
 

@@ -12,10 +12,6 @@ groups:
 group-components:
   members: 4
 
-# squeue works with and without Slurm's accounting database.
-slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 10
-
 # As in the default profile, which Snakemake does not always find by itself.
 scheduler: greedy
 scheduler-subsample: 64
