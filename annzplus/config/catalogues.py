@@ -26,7 +26,7 @@ MOST_BINS, MOST_POINTS = 100, 10_001
 MOST_CURVES = 200_000
 
 # These shape a catalogue's predictions, so one that is only a `target` has no use for them.
-_FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift", "parts")
+_FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift", "parts", "position")
 
 
 class Densities(ConfigSection):
@@ -125,6 +125,9 @@ class Catalogue(Source):
     """The columns of the sample's further inputs, in the same order."""
     redshift: str | None = None
     """A column of known redshifts, copied to `z_spec`. By default the sample's, if it is there."""
+    position: tuple[str, str] | None = None
+    """The columns of right ascension and declination, for the report's maps. By default the
+    sample's, if they are there."""
     keep: Strings = []
     """Further columns to carry into the parts."""
     parts: Literal["parquet", "fits"] = "parquet"

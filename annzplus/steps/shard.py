@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from annzplus.arrays import save_arrays
+from annzplus.arrays import flatten, packed, save_arrays
 from annzplus.errors import UserError, about
 from annzplus.files import write_text
 from annzplus.survey.manifest import record_of
@@ -49,8 +49,7 @@ def _predict(
             f"{part.path} gave {rows:,} rows where its metadata promised {part.rows:,}, "
             "so it is damaged. Copy or download it again."
         )
-    if "sums" in files:
-        save_arrays(files["sums"], outcome.sums)
+    save_arrays(files["sums"], flatten({"nz": outcome.sums, "overview": packed(outcome.overview)}))
     record = record_of(part, outcome, files, columns.id, first_row)
     if FileState.of(part.path) != part.state:
         raise UserError(f"{part.path} has changed since the run began. Run again.")

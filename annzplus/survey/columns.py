@@ -17,6 +17,7 @@ class Columns:
     """What is read from one file. Without an `id`, its rows are numbered.
 
     binning: those that the `cuts`, the `weight` and the `bins` name.
+    position: those of right ascension and declination, for the report's maps.
     """
 
     photometry: Photometry
@@ -24,9 +25,10 @@ class Columns:
     redshift: str | None
     keep: list[str]
     binning: list[str]
+    position: tuple[str, ...] = ()
 
     def names(self) -> list[str]:
-        others = filter(None, (self.id, self.redshift, *self.keep, *self.binning))
+        others = filter(None, (self.id, self.redshift, *self.keep, *self.binning, *self.position))
         return list(dict.fromkeys([*self.photometry.columns(), *others]))
 
     def kinds(self) -> dict[str, Any]:
@@ -56,11 +58,12 @@ def find_columns(
         binning[catalogue.bins.column] = "bins.column"
     needed = of_photometry(photometry) + named("id", catalogue.id)
     needed += named("redshift", catalogue.redshift) + named("keep", *catalogue.keep)
+    needed += named("position", *catalogue.position or ())
     require(needed + [RequiredColumn(key, name) for name, key in binning.items()], names, where)
     id, redshift = label_columns(names, photometry, *inherited)
     id, redshift = catalogue.id or id, catalogue.redshift or redshift
     keep = kept_columns(catalogue.keep, id, redshift)
-    return Columns(photometry, id, redshift, keep, list(binning))
+    return Columns(photometry, id, redshift, keep, list(binning), catalogue.position or ())
 
 
 def _may_be_predicted(name: str) -> bool:

@@ -58,13 +58,11 @@ class Folders:
         return self.work / f"shard-{number}.json"
 
     def files(self, part: str, catalogue: Catalogue) -> dict[str, Path]:
-        """A part's `table` and, where the catalogue asks for them, its `pdf` and `sums`."""
+        """A part's `table`, its `sums` and, if the catalogue asks for it, its `pdf`."""
         files = {"table": self.results / f"part-{part}.{catalogue.parts}"}
         if catalogue.pdf:
             files["pdf"] = self.results / f"pdf-{part}.hdf5"
-        if catalogue.bins:
-            files["sums"] = self.work / f"sums-{part}.npz"
-        return files
+        return files | {"sums": self.work / f"sums-{part}.npz"}
 
     def remove_summaries(self) -> None:
         for name in SUMMARIES:

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from annzplus.arrays import Array, Arrays
+from annzplus.catalogue import sky
 from annzplus.catalogue.measurements import UNOBSERVED, Measurements
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.errors import UserError
@@ -26,6 +28,7 @@ from annzplus.model.estimates import Estimates
 from annzplus.model.flags import NO_ESTIMATE, OUTSIDE
 from annzplus.survey import qp
 from annzplus.survey.columns import Columns
+from annzplus.survey.overview import Overview, leading_band
 from annzplus.survey.splits import SampleRows
 
 _UNOBSERVED = "unobserved "
@@ -48,6 +51,7 @@ class Outcome:
 
     counts: Counter[str] = field(default_factory=Counter)
     sums: Arrays = field(default_factory=dict)
+    overview: Overview = field(default_factory=Overview)
     schema: pa.Schema = None
     filled: set[str] = field(default_factory=set)
 
@@ -108,9 +112,10 @@ class Predictor:
                     predicted = []
                     for _, rows in tables.blocks(self.committee, block):
                         first = None if first_row is None else first_row + outcome.counts["rows"]
-                        predicted.append(
-                            self._add(self.predict(rows, columns, first), outcome, file)
-                        )
+                        found = self.predict(rows, columns, first)
+                        predicted.append(self._add(found, outcome, file))
+                        if "sums" in files:
+                            self._review(found, rows, columns, outcome.overview)
                     table = pa.concat_tables(predicted)
                     outcome.schema = table.schema
                     for name, column in zip(table.column_names, table.columns, strict=True):
@@ -183,6 +188,20 @@ class Predictor:
             counts["no_bin"] += int(np.count_nonzero(bin < 0))
             merge(outcome.sums, block_sums(self.committee, measurements, estimates, bin, weight))
         return table
+
+    def _review(
+        self, predicted: Predicted, rows: pa.Table, columns: Columns, overview: Overview
+    ) -> None:
+        table, found = predicted.table, dict(predicted.estimates.columns)
+        if columns.redshift:
+            found["z_spec"] = table["z_spec"].to_numpy()
+        if columns.redshift and self.sample:
+            # The galaxies that were trained on would flatter the scores.
+            trained = pc.not_equal(table["split"], "test").fill_null(False).to_numpy()
+            found["z_spec"] = np.where(trained, np.nan, found["z_spec"])
+        position = sky.degrees(rows, columns.position) if columns.position else None
+        band = leading_band(self.committee, self.catalogue)
+        overview.add_rows(self.committee, band, predicted.measurements, found, position)
 
     def notes(self, counts: Mapping[str, int]) -> list[str]:
         """What the user should know of the predictions, from their counts of rows."""

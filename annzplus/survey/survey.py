@@ -2,13 +2,14 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from annzplus.arrays import Arrays, load_arrays
+from annzplus.arrays import Arrays, grouped, load_arrays, unpacked
 from annzplus.catalogue.photometry import Photometry
+from annzplus.catalogue.required_columns import has
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.errors import UserError
 from annzplus.evaluation.nz.sums import merge
@@ -17,6 +18,7 @@ from annzplus.io.reading import column_names, read
 from annzplus.model.committee import Committee, load
 from annzplus.survey.columns import Columns, find_columns
 from annzplus.survey.folders import Folders
+from annzplus.survey.overview import Overview
 from annzplus.survey.parts import Part, Sharding
 from annzplus.survey.splits import SampleRows
 from annzplus.survey.stream import Predictor
@@ -86,7 +88,11 @@ class Survey:
         else:
             names = self.sharding.headers[part.header]
         inherited = (self.committee.id, self.committee.redshift)
-        return find_columns(names, self.photometry, self.catalogue, inherited, part.path)
+        columns = find_columns(names, self.photometry, self.catalogue, inherited, part.path)
+        position = self.committee.provenance.get("config", {}).get("sample", {}).get("position")
+        if position and not columns.position and all(has(names, name) for name in position):
+            return replace(columns, position=tuple(position))
+        return columns
 
     def files(self, part: Part) -> dict[str, Path]:
         return self.folders.files(part.name, self.catalogue)
@@ -95,5 +101,15 @@ class Survey:
         """The sums for n(z), over all the parts."""
         total: Arrays = {}
         for part in self.sharding.parts:
-            merge(total, load_arrays(self.files(part)["sums"]))
+            merge(total, self._stored(part).get("nz", {}))
         return total
+
+    def overview(self) -> Overview:
+        """The sums for the report, over all the parts."""
+        total = Overview()
+        for part in self.sharding.parts:
+            total.add(unpacked(Overview, self._stored(part)["overview"]))
+        return total
+
+    def _stored(self, part: Part) -> dict[str, Arrays]:
+        return grouped(load_arrays(self.files(part)["sums"]))
