@@ -167,7 +167,7 @@ def fit_posteriors(
     templates, covariance = learn(templates, fluxes, known, observed.totals, rng)
     templates = refined(templates, rng)
 
-    blind, informed, _ = templates.draw(fluxes, known, settings.draws, rng)
+    blind, informed, *_ = templates.draw(fluxes, known, settings.draws, rng)
     summary = summarise(templates, covariance, fluxes, known, informed, observed.curves)
     summary["warnings"] = warnings + summary["warnings"]
     return Posteriors(

@@ -35,7 +35,7 @@ def learn(
     for number, step in enumerate(settings.steps):
         rows, stands_for = sampled(known, most, totals, rng)
         some, side = fluxes.take(rows), np.isfinite(known[rows]).astype(int)
-        blind, model, _ = templates.draw(some, known[rows], settings.round_draws, rng)
+        blind, model, *_ = templates.draw(some, known[rows], settings.round_draws, rng)
         if number == 0:
             middle = float(np.median(log1p_z_of(model))), templates.middle[1]
             templates = replace(templates, middle=middle)

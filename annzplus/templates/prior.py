@@ -8,8 +8,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from annzplus.arrays import Array
 from annzplus.catalogue.units import MICROJANSKY
+from annzplus.templates.kernel import RUN
 from annzplus.templates.library import library
-from annzplus.templates.likelihood import RUN
 from annzplus.templates.models import GROUP, REDSHIFTS, Models
 from annzplus.templates.population import LOG_MASSES, log_mass_function
 from annzplus.templates.settings import TemplateSettings

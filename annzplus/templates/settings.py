@@ -9,7 +9,7 @@ class TemplateSettings:
 
     # The likelihood.
     # Residuals follow Student's t with these degrees of freedom, so one bad band does not decide.
-    freedom: float = 8.0
+    freedom: int = 8
     # The models' fractional error before the fit.
     floor: float = 0.03
     # A model matches a label to this in ln(1 + z), which is two steps of the models' grid.

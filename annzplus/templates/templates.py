@@ -124,7 +124,7 @@ class Templates:
     def draw(self, fluxes: Fluxes, known: Array, draws: int, rng: np.random.Generator) -> Draws:
         """Models from each row's posterior. `known` is ln(1 + z), or NaN."""
         blind, informed = np.empty((2, len(known), draws), np.intp)
-        precision, evidence = self.precision(fluxes), np.empty(len(known))
+        precision, (evidence, near) = self.precision(fluxes), np.empty((2, len(known)))
         for index, rows in self.in_bins(fluxes.magnitude):
             rows, model = rows[np.argsort(known[rows])], self.bins[index].model
             flux = np.ascontiguousarray(self.flux(model).T)
@@ -134,8 +134,8 @@ class Templates:
             own = fluxes.flux[rows], precision[rows], known[rows]
             drawn = draw_models(*own, flux, chance, log1p_z_of(model), draws, self.settings, rng)
             blind[rows], informed[rows] = model[drawn.blind], model[drawn.informed]
-            evidence[rows] = drawn.evidence
-        return Draws(blind, informed, evidence)
+            evidence[rows], near[rows] = drawn.evidence, drawn.near
+        return Draws(blind, informed, evidence, near)
 
     def fitted(self, fluxes: Fluxes, model: Array) -> Array:
         """The (rows, draws, bands) fluxes of the models, each at its best amplitude."""

@@ -5,8 +5,9 @@ from astropy import units
 from scipy import integrate, stats
 
 from annzplus.templates.filters import load_curve
+from annzplus.templates.kernel import RUN
 from annzplus.templates.library import library
-from annzplus.templates.likelihood import RUN, draw_models
+from annzplus.templates.likelihood import draw_models
 from annzplus.templates.models import GROUP, REDSHIFTS, can_model, make_models, spectrum
 from annzplus.templates.population import draw_galaxies
 from annzplus.templates.settings import TemplateSettings
@@ -82,3 +83,20 @@ def test_draws_follow_a_posterior_worked_out_by_least_squares():
     assert shares == pytest.approx(joint / joint.sum(), abs=0.01)
     assert drawn.evidence[0] == pytest.approx(np.log(joint.sum()), abs=1e-3)
     assert (log1p_z[drawn.informed] == 0.5).mean() > 0.99
+
+
+@pytest.mark.parametrize("bands", [3, 4, 33])
+def test_the_compiled_sums_agree_with_the_formula(bands):
+    rng, count = np.random.default_rng(0), 150 * RUN
+    models, prior = rng.uniform(0.1, 1, (bands, count)), rng.dirichlet(np.ones(count))
+    flux = models.T[rng.integers(count, size=30)] + rng.normal(0, 0.1, (30, bands))
+    precision = 100.0 * (rng.random(flux.shape) < 0.9)
+    precision[:, 0] = 100
+    amplitude = ((flux * precision) @ models / (precision @ models**2)).clip(0, None)
+    chi2 = (precision[..., None] * (flux[..., None] - amplitude[:, None] * models) ** 2).sum(axis=1)
+    joint = prior * (1 + chi2 / 8) ** (-(7 + (precision > 0).sum(axis=1, keepdims=True)) / 2)
+    log1p_z, known = np.linspace(0, 1, 150).repeat(RUN), rng.random(30)
+    drawn = draw_models(flux, precision, known, models, prior, log1p_z, 1, TemplateSettings(), rng)
+    assert drawn.evidence == pytest.approx(np.log(joint.sum(axis=1)), abs=2e-3)
+    near = joint.sum(axis=1, where=np.abs(log1p_z - known[:, None]) < 0.1) / joint.sum(axis=1)
+    assert drawn.near == pytest.approx(near, abs=1e-3)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.model.mixture.compiling import cached
-from annzplus.model.mixture.compiling import compiled as _compiled
+from annzplus.compiling import cached
+from annzplus.compiling import compiled as _compiled
 
 LANES, MOST_STEPS = 64, 30
 LEVELS = (0.5, 0.025, 0.16, 0.84, 0.975)

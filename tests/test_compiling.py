@@ -8,10 +8,10 @@ import sys
 import numba
 import pytest
 
-from annzplus.model.mixture import compiling
+from annzplus import compiling
 
 SOURCE = """
-from annzplus.model.mixture.compiling import cached
+from annzplus.compiling import cached
 
 @cached
 def scaled(x):
