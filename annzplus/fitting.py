@@ -29,6 +29,7 @@ from annzplus.model.dataset import Dataset
 from annzplus.model.splits import labelled_of, unlabelled_of
 from annzplus.model.teaching.teacher import teach
 from annzplus.nn.threads import one_thread
+from annzplus.templates.reddening import with_coefficients
 
 # Keys that speak of files or of the report have no meaning for a table in memory.
 WORKFLOW_ONLY = {*Files.model_fields, "join", "spectroscopy", "simulated", "keep", "by", "samples"}
@@ -120,7 +121,7 @@ def train_committee(
     if target is not None:
         unlabelled = _measure_target(target, sample, described.typical)
     with one_thread(), _progress(model) as step:
-        taught = teach(labelled, unlabelled, sample) if sample.filters else None
+        taught = teach(labelled, unlabelled, sample) if sample.filters and model.templates else None
         survey = None if target is None else unlabelled.rows
         prepared = training.prepare(labelled, model, survey, taught)
         step()
@@ -146,7 +147,7 @@ def configure(split: str | dict[str, Any] | None = None, **keys: Any) -> tuple[S
         model = MODEL.validate_python(keys)
     if unused := sample.unused_by([model]):
         raise UserError(f"fit: {unused}.")
-    return sample, model
+    return with_coefficients(sample), model
 
 
 def _measure_target(target: Any, sample: Sample, typical: Arrays) -> Unlabelled:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from annzplus.arrays import Array
 from annzplus.catalogue import placeholders, units
+from annzplus.catalogue.extinction import Dust, deredden, dust_of, holds_by_name
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Kind, Measurements
 from annzplus.errors import UserError, suggest
 from annzplus.io.fields import field, unit_of
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 DEFAULT_UNDETECTED = {"magnitude": (99.0,), "flux": ()}
 DEFAULT_UNOBSERVED = (-99.0, -9999.0, float("nan"))
 LISTED_PLACEHOLDERS = 8
+# An upper limit that does not give its error counts as this many sigma.
+LIMIT_SIGMAS = 3
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,12 @@ class Photometry:
     """How to read a table's photometry.
 
     values, errors, extinctions: a column's name for each band, or None.
-    filters:       each band's curve as the config names it, or None.
+    dust:          what each band's column in `extinctions` holds. A new name does not change it.
+    limits:        whether a negative error marks its value as an upper limit.
+    filters:       each band's curve as the config gives it, or None.
     unit:          of the flux columns, if the config states it. Otherwise a table's own count.
     trained_units: each band's unit in training, to which fluxes are converted; "" if unknown.
                    None before training, as a sample's files may yet give them.
-    transmissions: whether an extinction named like MW_TRANSMISSION_G is the share of light that
-                   passes. A committee of format 1 took it for magnitudes.
     """
 
     kind: Kind
@@ -42,20 +45,21 @@ class Photometry:
     values: tuple[str, ...]
     errors: tuple[str | None, ...]
     extinctions: tuple[str | None, ...]
+    dust: tuple[Dust, ...]
     inverse_variance: bool
     undetected: tuple[float, ...]
     unobserved: tuple[float, ...]
     inputs: tuple[str, ...]
-    filters: tuple[str | None, ...] = ()
+    filters: tuple[str | dict[str, Any] | None, ...] = ()
     vega: tuple[str, ...] = ()
     unit: str | None = None
     trained_units: tuple[str, ...] | None = ()
-    transmissions: bool = True
+    limits: bool = False
 
     @classmethod
     def from_config(cls, config: "PhotometryConfig") -> "Photometry":
         """A sample's photometry."""
-        return replace(cls.from_dict(vars(config)), trained_units=None)
+        return replace(cls.from_dict(config.model_dump(exclude_none=True)), trained_units=None)
 
     @classmethod
     def from_dict(cls, config: Mapping[str, Any]) -> "Photometry":
@@ -69,12 +73,14 @@ class Photometry:
         if unobserved is None:
             unobserved = _without(DEFAULT_UNOBSERVED, undetected)
         zero_point = config.get("zero_point")
+        dust = [dust_of(config, band) for band in config["bands"]]
         return cls(
             kind=kind,
             bands=tuple(config["bands"]),
             values=tuple(pair[0] for pair in pairs),
             errors=tuple(pair[1] if len(pair) > 1 else None for pair in pairs),
-            extinctions=tuple((config.get("extinction") or {}).get(b) for b in config["bands"]),
+            extinctions=tuple(column for column, _ in dust),
+            dust=tuple(meaning for _, meaning in dust),
             inverse_variance=config.get("errors") == "inverse_variance",
             undetected=tuple(map(float, undetected)),
             unobserved=tuple(map(float, unobserved)),
@@ -83,7 +89,7 @@ class Photometry:
             vega=tuple(config.get("vega") or ()),
             unit=config.get("unit") if zero_point is None else units.from_zero_point(zero_point),
             trained_units=tuple(config.get("trained_units") or ()),
-            transmissions=config.get("transmissions", True),
+            limits=config.get("limits") == "negative_error",
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,12 +107,21 @@ class Photometry:
             "vega": list(self.vega),
             "unit": self.unit,
             "trained_units": list(self.trained_units or ()),
-            "transmissions": self.transmissions,
+            "dust": dict(zip(self.bands, map(asdict, self.dust), strict=True)),
+            "limits": "negative_error" if self.limits else None,
         }
 
     def trained_in(self, trained_units: Sequence[str]) -> "Photometry":
         """What a committee keeps: it converts every table to the training rows' units."""
         return replace(self, unit=None, trained_units=tuple(trained_units))
+
+    def with_coefficients(self, coefficients: Mapping[str, float]) -> "Photometry":
+        """With these extinctions over E(B-V) for the bands that they name."""
+        dust = (
+            replace(dust, coefficient=coefficients.get(band, dust.coefficient))
+            for band, dust in zip(self.bands, self.dust, strict=True)
+        )
+        return replace(self, dust=tuple(dust))
 
     def restated(self, catalogue: "Catalogue") -> "Photometry":
         """A committee's photometry, with the keys that a catalogue's config restates."""
@@ -115,8 +130,10 @@ class Photometry:
                 f"`photometry` is {catalogue.photometry}, but the committee learnt from "
                 f"{self.kind} columns. Convert the catalogue, or train on the same kind."
             )
-        for key, named in (("bands", catalogue.bands), ("extinction", catalogue.extinction or {})):
-            for band in sorted(named.keys() - self.bands):
+        coefficients = catalogue.reddening.coefficients if catalogue.reddening else {}
+        named = {"bands": catalogue.bands, "extinction": catalogue.extinction or {}}
+        for key, bands in (named | {"reddening": coefficients}).items():
+            for band in sorted({*bands} - {*self.bands}):
                 advice = suggest(band, self.bands) or f" They are {', '.join(self.bands)}."
                 raise UserError(f"`{key}` names {band!r}, which is none of the bands.{advice}")
         if len(inputs := catalogue.inputs or self.inputs) != len(self.inputs):
@@ -132,14 +149,35 @@ class Photometry:
                 f"`{'unit' if catalogue.unit else 'zero_point'}` has no effect, as the committee "
                 f"learnt from {cause}. Remove it, or train with the sample's `unit`."
             )
-        keys = self.to_dict()
+        keys = self.with_coefficients(coefficients)._with_dust_of(catalogue).to_dict()
         # A value that has a new meaning here loses the one that it had in the sample.
         keys["undetected"] = _without(self.undetected, catalogue.unobserved or ())
         keys["unobserved"] = _without(self.unobserved, catalogue.undetected or ())
-        for key in ("errors", "extinction", "undetected", "unobserved", "unit", "zero_point"):
+        for key in ("errors", "limits", "undetected", "unobserved", "unit", "zero_point"):
             if (given := getattr(catalogue, key)) is not None:
                 keys[key] = given
         return self.from_dict(keys | {"bands": keys["bands"] | catalogue.bands, "inputs": inputs})
+
+    def _with_dust_of(self, catalogue: "Catalogue") -> "Photometry":
+        """A band keeps the sample's correction unless the catalogue gives it another, or none."""
+        columns, dust = list(self.extinctions), list(self.dust)
+        given, reddening = catalogue.extinction or {}, catalogue.reddening
+        for at, band in enumerate(self.bands):
+            if band in given:
+                columns[at] = given[band]
+                same = "transmission" if dust[at].holds == "transmission" else "magnitudes"
+                dust[at] = replace(dust[at], holds=holds_by_name(given[band] or "", same))
+            elif reddening:
+                if dust[at].coefficient is None:
+                    raise UserError(
+                        f"`reddening` needs a coefficient for the band {band!r}, and the committee "
+                        f"has none. Give {{column: {reddening.column}, coefficients: "
+                        f"{{{band}: ...}}}}, or train with the band's curve in `filters`."
+                    )
+                columns[at], dust[at] = reddening.column, replace(dust[at], holds="reddening")
+            elif catalogue.extinction == {}:
+                columns[at] = None
+        return replace(self, extinctions=tuple(columns), dust=tuple(dust))
 
     def columns(self) -> list[str]:
         """The columns that `measure` reads, each once."""
@@ -155,6 +193,15 @@ class Photometry:
             key: tuple(mapping.get(name, name) or None for name in getattr(self, key))
             for key in ("values", "errors", "extinctions", "inputs")
         }
+        own = [at for at, dust in enumerate(self.dust) if dust.holds != "reddening"]
+        before, after = (
+            {c[at] for at in own} - {None} for c in (self.extinctions, changed["extinctions"])
+        )
+        if len(after) == 1 < len(before):
+            raise UserError(
+                f"{after.pop()!r} cannot be the extinction of every band. If it holds E(B-V), "
+                "give it as `reddening`."
+            )
         return replace(self, **changed)
 
     def units_of(self, table: pa.Table) -> dict[str, str]:
@@ -176,7 +223,12 @@ class Photometry:
         factors = {name: units.factor(unit, wanted[name]) for name, unit in found.items()}
         if all(factor == 1 for factor in factors.values()):
             return table
-        rows = replace(self, extinctions=(None,) * len(self.bands)).measure(table)
+        rows = replace(self, extinctions=(None,) * len(self.bands), limits=False).measure(table)
+        for band, name in enumerate(self.errors):
+            if name and self.limits:
+                # A limit's error has a unit, unless it is the bare mark -1.
+                given = numbers(table, name)
+                rows.error[band, (given < 0) & (given != -1) & (rows.state[band] == MEASURED)] = 0
         for names, read, power in (
             (self.values, rows.value, 1),
             (self.errors, rows.error, -2 if self.inverse_variance else 1),
@@ -209,10 +261,10 @@ class Photometry:
                 _count(undeclared, name, found)
                 if dust_name := self.extinctions[band]:
                     dust = measured(table, dust_name)
-                    if self.transmissions and "transmission" in dust_name.lower():
-                        dust = -2.5 * np.log10(dust)
-                    found = self._deredden(value[band], error[band], state[band], dust)
-                    _count(undeclared, dust_name, found)
+                    extinction = self.dust[band].magnitudes(dust)
+                    unknown = deredden(self.kind, value[band], error[band], state[band], extinction)
+                    if dust_name not in self.extinctions[:band]:
+                        _count(undeclared, dust_name, dust[unknown])
             for row, name in zip(inputs, self.inputs, strict=True):
                 measured(table, name, out=row)
                 declared = placeholders.among(row, self.undetected + self.unobserved)
@@ -237,21 +289,29 @@ class Photometry:
 
     def _clean(self, value: Array, error: Array, state: Array) -> Array:
         """Sort one band into its states, in place, and give its undeclared placeholders."""
-        weightless = None
+        limits = np.flatnonzero(error < 0) if self.limits else np.empty(0, int)
+        depth = -error[limits]
         if self.inverse_variance:
+            depth **= -0.5
             np.divide(1, np.sqrt(error), out=error)
+        # An enormous error, or an inverse variance of 0, is how surveys say that there are no data.
+        weightless = placeholders.in_errors(value, error, self.kind == "magnitude")
         if self.kind == "flux":
-            # An inverse variance of 0 is how surveys say that a band has no data.
-            weightless = error == np.inf
             error[~(error > 0) | weightless] = np.nan
             missing = placeholders.in_fluxes(value, error)
         else:
             error[~((error > 0) & (error < placeholders.LARGEST_MAGNITUDE_ERROR))] = np.nan
             missing = placeholders.in_magnitudes(value)
         undetected = placeholders.among(value, self.undetected)
-        declared = undetected | placeholders.among(value, self.unobserved)
-        if weightless is not None:
-            declared |= weightless
+        declared = undetected | weightless | placeholders.among(value, self.unobserved)
+        real = ~(missing[limits] | declared[limits]) & (value[limits] > 0)
+        limits, depth = limits[real], depth[real]
+        if self.kind == "flux":
+            undetected &= ~weightless | (value != 0)
+            # Many codes write -1, which is only a mark.
+            stated = (depth != 1) & (depth <= value[limits]) & (10 * depth >= value[limits])
+            error[limits] = np.where(stated, depth, value[limits] / LIMIT_SIGMAS)
+        undetected[limits] = declared[limits] = True
         rows = np.flatnonzero(missing | declared)
         found = value[rows[~declared[rows]]]
         value[rows] = np.nan
@@ -259,21 +319,6 @@ class Photometry:
         if self.kind == "flux":
             rows = rows[~undetected[rows] | placeholders.is_filler(error[rows])]
         error[rows] = np.nan
-        return np.asarray(found)
-
-    def _deredden(self, value: Array, error: Array, state: Array, dust: Array) -> Array:
-        """Take out an extinction in magnitudes. Without one, the band counts as unobserved."""
-        unknown = ~((dust > -0.9) & (dust < placeholders.MAGNITUDES[1]))
-        found = dust[unknown]
-        dust[unknown] = np.nan
-        state[unknown & (state == MEASURED)] = UNOBSERVED
-        if self.kind == "flux":
-            gain = 10 ** (0.4 * dust)
-            value *= gain
-            error *= gain
-        else:
-            value -= dust
-            error[unknown] = np.nan
         return np.asarray(found)
 
 

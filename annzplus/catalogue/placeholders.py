@@ -12,6 +12,8 @@ from annzplus.arrays import Array
 # Instrumental and absolute magnitudes are negative, and noiseless simulations pass 40.
 MAGNITUDES = (-30.0, 50.0)
 LARGEST_MAGNITUDE_ERROR = 99.0
+# No flux has such an error, in any unit that catalogues use.
+ENORMOUS = 1e9
 LARGEST_REDSHIFT = 20.0
 # Redshifts below this are velocities within the Galaxy: 900 km/s.
 NEAR_ZERO = 0.003
@@ -19,6 +21,7 @@ NEAR_ZERO = 0.003
 _NINES = [10**whole - 10.0**-decimals for whole in range(2, 8) for decimals in range(5)]
 _FILLS = [1e10, 1e20, 1e30, 1e38, float(np.finfo(np.float32).max), 2.0**31, np.inf]
 _ANY_COLUMN = np.sort(np.array(_NINES + _FILLS, np.float32))
+_ROUND_ERRORS = [10.0**power for power in range(3, 9)]
 _NEGATIVE_MAGNITUDES = (-1.0, -9.0, -9.9, -9.99, -9.999, -9.9999)
 _REDSHIFTS = (9.0, 9.9, 9.99, 9.999, 9.9999, 9.99999, 10.0)
 
@@ -68,6 +71,17 @@ def in_fluxes(value: Array, error: Array) -> Array:
     rows = np.flatnonzero(found)
     odd, unvouched = value[rows], np.isnan(error[rows])
     found[rows] = is_filler(odd) | (unvouched & ((odd == 0) | (odd == -1)))
+    return found
+
+
+def in_errors(value: Array, error: Array, magnitudes: bool) -> Array:
+    """Which errors say that there is no measurement, as 0 ± 9.9e99 and 25 ± 99 do."""
+    found: Array = error >= LARGEST_MAGNITUDE_ERROR
+    rows = np.flatnonzero(found)
+    odd = error[rows]
+    marks = is_filler(odd) | (odd >= ENORMOUS) | among(odd, _ROUND_ERRORS)
+    # 5000 ± 99 is a measured flux.
+    found[rows] = marks & (magnitudes | (odd > 10 * np.abs(value[rows])))
     return found
 
 

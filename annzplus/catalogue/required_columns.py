@@ -57,6 +57,7 @@ def of_training(sample: Sample) -> list[RequiredColumn]:
     found += [
         RequiredColumn(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]
     ]
+    found += named("reddening", sample.reddening and sample.reddening.column, numeric=True)
     return found + [
         RequiredColumn(f"extinction.{b}", name, True) for b, name in sample.extinction.items()
     ]
@@ -67,7 +68,8 @@ def of_photometry(photometry: Photometry) -> list[RequiredColumn]:
     found = []
     for at, band in enumerate(photometry.bands):
         found += named(f"bands.{band}", photometry.values[at], photometry.errors[at])
-        found += named(f"extinction.{band}", photometry.extinctions[at])
+        key = "reddening" if photometry.dust[at].holds == "reddening" else f"extinction.{band}"
+        found += named(key, photometry.extinctions[at])
     return found + [
         RequiredColumn(f"inputs.{at}", name) for at, name in enumerate(photometry.inputs)
     ]

@@ -10,10 +10,13 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from annzplus.config.base import ConfigSection, Name, require
 from annzplus.config.photometry import (
     Band,
+    Limits,
     Placeholders,
+    ReddeningKey,
     Strings,
     Text,
     ZeroPoint,
+    no_reddening,
     one_meaning,
     one_unit,
 )
@@ -115,8 +118,13 @@ class Catalogue(Source):
     """`[value column, error column]` for each band whose columns differ from the sample's."""
     errors: Literal["sigma", "inverse_variance"] | None = None
     """What the error columns hold."""
-    extinction: dict[str, str] | None = None
-    """Each band's column of extinction. `{}` says that the bands are corrected already."""
+    extinction: dict[str, str | None] | None = None
+    """The column of extinction for each band where it differs from the sample's. `null` says that
+    a band is corrected already, and `{}` that all are."""
+    reddening: ReddeningKey = None
+    """A column of E(B-V), in place of the sample's `extinction` or `reddening`."""
+    limits: Limits | None = None
+    """How upper limits are marked."""
     undetected: Placeholders = None
     """Values that mean looked for, but too faint."""
     unobserved: Placeholders = None
@@ -169,6 +177,7 @@ class Catalogue(Source):
                 raise ValueError(f"`{key}` has no effect without `bins`, such as `{{equal: 1}}`")
         one_unit(self.photometry, self.unit, self.zero_point)
         one_meaning(self.undetected, self.unobserved)
+        no_reddening(self.extinction or {})
         return self
 
 

@@ -81,11 +81,12 @@ class Config(StudySettings):
             require(f"{where}.samples", "sample", model.samples or [], self.samples)
             require(f"{where}.target", "catalogue", [model.target or None], self.catalogues)
         require("baseline", "model", [self.baseline], self.trained)
+        reddened = any(one.reddening and not one.committee for one in self.catalogues.values())
         for sample in self.samples:
             if not self.models_of(sample):
                 raise ValueError(f"samples.{sample} has no effect: no model lists it in `samples`")
             with_models = [self.trained[name] for name in self.models_of(sample)]
-            if unused := self.samples[sample].unused_by(with_models):
+            if unused := self.samples[sample].unused_by(with_models, reddened):
                 raise ValueError(f"samples.{sample}: {unused}")
         link(self.catalogues, self.pairs(), {m.target for m in self.trained.values()})
         self.extend(self.samples, list(self.trained))

@@ -194,12 +194,19 @@ class Sample(PhotometryConfig, Source):
         # One or two numbers are often equal by chance.
         return [*columns, self.redshift] if self.redshift and len(columns) < 3 else columns
 
-    def unused_by(self, models: Sequence[Recipe]) -> str | None:
-        """Why some key would have no effect on any of the sample's models, if one would not."""
+    def unused_by(self, models: Sequence[Recipe], reddened: bool = False) -> str | None:
+        """Why some key would have no effect on any of the sample's models, if one would not.
+
+        `reddened` says that a catalogue has `reddening`, for which the sample's curves may serve.
+        """
         if not self.filters or any(model.templates for model in models):
             return None
+        for_dust = (self.reddened_by_curve or reddened) and (self.redshift or self.classify)
+        if for_dust and not self.vega:
+            return None
+        key = "vega" if for_dust else "filters"
         recipes = " and ".join(dict.fromkeys(repr(model.recipe) for model in models))
-        return f"`filters` has no effect on {recipes}. Train `mixture`, or remove `filters`"
+        return f"`{key}` has no effect on {recipes}. Train `mixture`, or remove `{key}`"
 
     @model_validator(mode="before")
     @classmethod

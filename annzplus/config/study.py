@@ -167,10 +167,15 @@ def _copy(sample: Sample, variant: Variant) -> Sample:
 
 def _without(sample: Sample, bands: Collection[str]) -> dict[str, Any]:
     """The keys that name bands, with these left out."""
-    keys = sample.model_dump(include={"bands", "extinction", "filters", "vega"})
-    return {
-        key: {band: value for band, value in named.items() if band not in bands}
-        if isinstance(named, dict)
-        else [band for band in named if band not in bands]
-        for key, named in keys.items()
-    }
+
+    def kept(named: dict[str, Any]) -> dict[str, Any]:
+        return {band: value for band, value in named.items() if band not in bands}
+
+    keys: dict[str, Any] = {k: kept(getattr(sample, k)) for k in ("bands", "extinction", "filters")}
+    keys["vega"] = [band for band in sample.vega if band not in bands]
+    if dust := sample.reddening:
+        dust = dust.model_copy(update={"coefficients": kept(dust.coefficients)})
+        keys["reddening"] = dust if keys["bands"].keys() - keys["extinction"].keys() else None
+    if all(len(pair) == 1 for pair in keys["bands"].values()):
+        keys["limits"] = None
+    return keys

@@ -17,7 +17,6 @@ from annzplus.arrays import (
 )
 from annzplus.catalogue.description import describe
 from annzplus.catalogue.measurements import Measurements
-from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.subsample import joined
 from annzplus.config.recipes import Recipe
 from annzplus.config.samples import Sample
@@ -35,6 +34,7 @@ from annzplus.model.provenance import provenance
 from annzplus.model.recipes import stages
 from annzplus.model.teaching.taught import Taught
 from annzplus.model.training_set import TrainingSet
+from annzplus.templates.reddening import ready_for_reddening
 
 
 class HeldOut(NamedTuple):
@@ -99,7 +99,7 @@ def combine(
     notes += [*map(str, state.pop("notes", [])), *(templates.notes() if templates else [])]
     committee = Committee(
         recipe=settings.recipe,
-        photometry=Photometry.from_config(sample).trained_in(described.typical["units"].tolist()),
+        photometry=ready_for_reddening(sample).trained_in(described.typical["units"].tolist()),
         id=sample.id,
         redshift=sample.redshift,
         outputs=sample.outputs,

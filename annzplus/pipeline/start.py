@@ -12,7 +12,8 @@ from annzplus.config.root import Config
 from annzplus.errors import ERROR_PREFIX, UserError, about
 from annzplus.evaluation import external
 from annzplus.pipeline.bundle import QUICK_START, ROOT
-from annzplus.templates.filters import curve_file, load_curve
+from annzplus.templates.filters import curve_file, load_curves
+from annzplus.templates.reddening import with_coefficients
 
 
 @contextmanager
@@ -49,13 +50,21 @@ def _merged(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def with_reddening(config: Config) -> Config:
+    """The config with its samples' coefficients of `reddening`, whose change reruns their jobs."""
+    samples = {}
+    for name, settings in config.samples.items():
+        with about(f"sample {name!r}"):
+            samples[name] = with_coefficients(settings)
+    return config.model_copy(update={"samples": samples})
+
+
 def check_files(config: Config) -> None:
     """Refuse a missing file or a misspelt column now, and not after hours of training."""
     for name, settings in config.samples.items():
         sample.check(name, settings)
-        with about(f"sample {name!r}: `filters`"):
-            for source in filter(curve_file, settings.filters.values()):
-                load_curve(source)
+        with about(f"sample {name!r}"):
+            load_curves({b: source for b, source in settings.filters.items() if curve_file(source)})
     if config.external:
         external.check(config)
 

@@ -17,6 +17,7 @@ from annzplus.survey.sharding import make_sharding
 from annzplus.survey.splits import SPLITS
 from annzplus.survey.stream import NO_REDSHIFTS
 from annzplus.survey.survey import Survey
+from annzplus.templates.reddening import ready_for_reddening
 
 # Rows a second on one slow core, where densities are needed too.
 DENSITY_RATE = 25_000
@@ -94,7 +95,8 @@ def _jobs(config: Config, folders: Folders, afresh: bool) -> SurveyJobs:
         file = folders.output / "models" / catalogue.sample / catalogue.model / "committee.npz"
         splits = {s: folders.output / "samples" / catalogue.sample / f"{s}.parquet" for s in SPLITS}
         survey = Survey(folders, settings, file, None, splits)
-        photometry, inherited = Photometry.from_config(sample), (sample.id, sample.redshift)
+        of_sample = ready_for_reddening if catalogue.reddening else Photometry.from_config
+        photometry, inherited = of_sample(sample), (sample.id, sample.redshift)
         rate, redshifts = model.rows_per_second, bool(sample.redshift or sample.filters)
         training = [sample, model, config.catalogues.get(model.target or "")]
     if (catalogue.pdf or catalogue.bins) and not redshifts:

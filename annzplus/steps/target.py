@@ -15,15 +15,16 @@ from annzplus.config.photometry import PhotometryConfig
 from annzplus.errors import about
 from annzplus.io.reading import blocks, expand
 from annzplus.model.training import SampleDescription
+from annzplus.templates.reddening import ready_for_reddening
 
 
 def run(
     described: Path, output: Path, *, name: str, catalogue: Catalogue, sample: PhotometryConfig
 ) -> None:
     typical = load_record(described, SampleDescription).typical
-    trained = Photometry.from_config(sample).trained_in(typical["units"].tolist())
+    trained = (ready_for_reddening if catalogue.reddening else Photometry.from_config)(sample)
     with about(f"catalogue {name!r}"):
-        photometry = trained.restated(catalogue)
+        photometry = trained.trained_in(typical["units"].tolist()).restated(catalogue)
         paths, options = expand(catalogue.path), catalogue.read_options()
         require_in_files(of_photometry(photometry), catalogue)
         if catalogue.check:

@@ -1,6 +1,7 @@
 """Filter curves, by name or from a file, and the AB magnitudes that they give."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -11,7 +12,8 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.units import SPEED_OF_LIGHT
-from annzplus.errors import UserError, suggest
+from annzplus.config.photometry import FilterFile
+from annzplus.errors import UserError, about, suggest
 from annzplus.files import user_path
 
 # No band of a galaxy survey is centred below this many ångströms.
@@ -103,6 +105,15 @@ def load_curve(source: str | Path) -> Curve:
             f"{suggest(str(source), known_filters())} `annzplus filters WORD` lists the names."
         )
     return _checked(str(source), _read_columns(path))
+
+
+def load_curves(filters: Mapping[str, str | FilterFile]) -> dict[str, Curve]:
+    """The curve of each band in a sample's `filters`."""
+    curves = {}
+    for band, source in filters.items():
+        with about(f"filters.{band}"):
+            curves[band] = load_curve(source.path if isinstance(source, FilterFile) else source)
+    return curves
 
 
 def ab_minus_vega(curve: Curve) -> float:
@@ -201,6 +212,8 @@ def known_name(name: str) -> str | None:
     return next((known for known in known_filters() if known.casefold() == name.casefold()), None)
 
 
-def curve_file(source: str | Path) -> Path | None:
+def curve_file(source: str | Path | FilterFile) -> Path | None:
     """The file that a user's `filters` entry names, or None if it is a known curve's name."""
+    if isinstance(source, FilterFile):
+        return user_path(source.path)
     return None if known_name(str(source)) else user_path(source)

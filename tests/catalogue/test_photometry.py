@@ -52,7 +52,7 @@ def test_declared_values(dtype):
 
 
 def test_unusable_errors_leave_the_magnitude():
-    found = measure([20] * 7, [0, -1, 99, 1e30, NAN, None, 19.5])
+    found = measure([20] * 7, [0, -1, -99, 123.4, NAN, None, 19.5])
     assert (found.value == 20).all()
     np.testing.assert_array_equal(found.error, [[NAN] * 6 + [19.5]])
 

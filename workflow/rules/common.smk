@@ -16,6 +16,7 @@ with start.plain_errors():
         FILES, KEYS = workflow.overwrite_configfiles or [], workflow.config_settings.config
     GIVEN = start.choose(FILES, KEYS)
     CONFIG = validate(GIVEN, ", ".join(map(os.path.relpath, FILES)) or "config")
+    CONFIG = start.with_reddening(CONFIG)
     OUT = os.path.normpath(CONFIG.output)
     if workflow.is_main_process:
         start.refuse_storage(workflow.storage_settings.default_storage_provider)

@@ -149,6 +149,6 @@ rule combine:
         mem_mb=memory(500, 6),
         runtime=scaled(5, 0.05),
     params:
-        **step("combine", sample=sample_of, settings=settings_without("samples")),
+        **step("combine", reads=curve_files, sample=sample_of, settings=settings_without("samples")),
     shell:
         STEP + "{output:q} {input:q}"

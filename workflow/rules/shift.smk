@@ -37,7 +37,7 @@ rule target:
     params:
         **step(
             "target",
-            reads=target_paths,
+            reads=lambda w: target_paths(w) + curve_files(w),
             name=lambda w: w.catalogue,
             catalogue=lambda w: photometry_only(CONFIG.catalogues[w.catalogue]),
             sample=photometry_of,

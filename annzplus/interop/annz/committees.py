@@ -153,8 +153,17 @@ def export_weights(committee: Committee, folder: Path) -> list[Path]:
 def layout(committee: Committee) -> list[str]:
     """What the columns of an ANNz catalogue for this committee hold."""
     photometry = committee.photometry
-    corrected = zip(photometry.values, photometry.extinctions, strict=True)
-    inputs = [f"{value!r} - {dust!r}" if dust else repr(value) for value, dust in corrected]
+    corrections = {
+        "magnitudes": " - {0!r}",
+        "transmission": " + 2.5 log10({0!r})",
+        "reddening": " - {1} * {0!r}",
+    }
+    inputs = [
+        repr(value) + (corrections[dust.holds].format(column, dust.coefficient) if column else "")
+        for value, column, dust in zip(
+            photometry.values, photometry.extinctions, photometry.dust, strict=True
+        )
+    ]
     sigma = "1/sqrt({!r})" if photometry.inverse_variance else "{!r}"
     errors = [sigma.format(name) if name else "0" for name in photometry.errors]
     return [

@@ -13,14 +13,14 @@ from annzplus.catalogue.measurements import MEASURED, UNOBSERVED, Measurements
 from annzplus.catalogue.noise import NoiseModel
 from annzplus.catalogue.subsample import Unlabelled, joined
 from annzplus.config.photometry import PhotometryConfig
-from annzplus.errors import UserError, about
+from annzplus.errors import UserError
 from annzplus.model.coverage.novelty import fit_coverage
 from annzplus.model.dataset import Dataset
 from annzplus.model.teaching.record import TemplateRecord
 from annzplus.model.teaching.taught import Taught, galaxy_labels
 from annzplus.model.teaching.weights import weigh
 from annzplus.nn.threads import one_thread
-from annzplus.templates.filters import ab_minus_vega, load_curve
+from annzplus.templates.filters import ab_minus_vega, load_curves
 from annzplus.templates.fit import TemplateFit, fit_templates
 
 FEWEST_GALAXIES = 5
@@ -46,10 +46,8 @@ def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -
         )
     redshift = np.append(labels.redshift[fitted], np.full(len(rows) - fitted.sum(), np.nan))
 
-    curves, has_curve = {}, np.isin(list(sample.bands), list(sample.filters))
-    for band in filter(sample.filters.__contains__, sample.bands):
-        with about(f"filters.{band}"):
-            curves[band] = load_curve(sample.filters[band])
+    has_curve = np.isin(list(sample.bands), list(sample.filters))
+    curves = load_curves({b: sample.filters[b] for b in sample.bands if b in sample.filters})
     pivot = np.array([curves[band].pivot if band in curves else np.nan for band in sample.bands])
     vega = np.array([ab_minus_vega(curves[b]) if b in sample.vega else 0 for b in sample.bands])
     flux, error = (values[has_curve] for values in ab_fluxes(rows, pivot, vega))
