@@ -13,9 +13,11 @@ from annzplus.templates.learning import learn, sampled
 from annzplus.templates.models import log1p_z_of
 from annzplus.templates.observations import Observations, observations
 from annzplus.templates.photometry import Fluxes, prepare
+from annzplus.templates.restoring import state_of
 from annzplus.templates.selection import SelectionFunction, fit_selection
 from annzplus.templates.settings import TEMPLATE_FIT, TemplateSettings
 from annzplus.templates.simulation import simulate
+from annzplus.templates.state import TemplateState
 from annzplus.templates.summary import describe_misses, describe_selection, summarise
 from annzplus.templates.templates import Templates, make_templates, refined
 from annzplus.templates.widening import missed_share, widened
@@ -34,6 +36,7 @@ class TemplateFit:
                     galaxy of the survey.
     summary:        the zero points, residuals, examples and warnings, for a report.
     templates:      as they were adjusted, in the bands that `summary` lists.
+    state:          what is stored of them.
     """
 
     rows: Array
@@ -46,6 +49,7 @@ class TemplateFit:
     density: Array
     summary: dict[str, Any]
     templates: Templates
+    state: TemplateState
 
 
 class Posteriors(NamedTuple):
@@ -145,6 +149,7 @@ def fit_templates(
         density=np.array(density),
         summary=summary,
         templates=posteriors.templates,
+        state=state_of(posteriors.templates, observed, posteriors.usable),
     )
 
 

@@ -9,7 +9,7 @@ from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.templates.filters import Curve
 from annzplus.templates.models import REDSHIFTS, can_model
-from annzplus.templates.photometry import Fluxes, brightness_weights, prepare
+from annzplus.templates.photometry import Fluxes, brightness_weights, depths, prepare
 
 FEWEST_BANDS, FEWEST_DETECTIONS = 3, 3
 
@@ -20,6 +20,7 @@ class Observations:
 
     rows, bands: masks of those among the catalogue's.
     curves:      of those bands, and `weight` is each one's in a galaxy's brightness.
+    depth:       (2, bands) from `depths`.
     as_gaps:     the `fluxes` again, with their non-detections taken as unobserved.
     known:       ln(1 + z) of the label, or NaN.
     stands_for:  the galaxies of the survey that each unlabelled row represents.
@@ -29,6 +30,7 @@ class Observations:
     bands: Array
     curves: dict[str, Curve]
     weight: Array
+    depth: Array
     fluxes: Fluxes
     as_gaps: Fluxes
     known: Array
@@ -67,6 +69,7 @@ def observations(
         bands=bands,
         curves=curves,
         weight=weight,
+        depth=depths(flux, error),
         fluxes=prepare(flux, error, wavelength, weight),
         as_gaps=prepare(np.where(flux == 0, np.nan, flux), error, wavelength, weight),
         known=np.log1p(redshift[rows].clip(0, REDSHIFTS[-1])),

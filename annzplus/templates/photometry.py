@@ -52,10 +52,12 @@ def brightness_weights(flux: Array, error: Array) -> Array:
     return np.asarray(weight / weight.sum())
 
 
-def prepare(flux: Array, error: Array, wavelength: Array, weight: Array) -> Fluxes:
+def prepare(
+    flux: Array, error: Array, wavelength: Array, weight: Array, depth: Array | None = None
+) -> Fluxes:
     """From (rows, bands) microjanskys, and each band's `weight` in the brightness."""
     observed, filled = np.isfinite(flux), _filled(flux, wavelength)
-    error = np.where(observed, _completed(flux, error), 0)
+    error = np.where(observed, _completed(flux, error, depth), 0)
     brightness = np.maximum(filled @ weight, np.sqrt(error**2 @ weight**2))[:, None]
     groups = np.array_split(np.argsort(wavelength), min(len(wavelength), 6))
     levels = [np.arcsinh(10 * (filled[:, bands] / brightness).mean(axis=1)) for bands in groups]
@@ -69,17 +71,23 @@ def prepare(flux: Array, error: Array, wavelength: Array, weight: Array) -> Flux
     )
 
 
-def _completed(flux: Array, error: Array) -> Array:
-    """Errors for the fluxes that have none, from the band's faint detections."""
-    known, completed = np.isfinite(error) & (error > 0), error.copy()
-    for values, errors, has in zip(flux.T, completed.T, known.T, strict=True):
+def depths(flux: Array, error: Array) -> Array:
+    """The (2, bands) error of the faint detections, and the least error of a non-detection."""
+    found = []
+    for values, errors in zip(flux.T, error.T, strict=True):
         limit, faint = np.quantile(values[values > 0], [0.02, 0.25])
-        near = has & (values <= faint)
+        near = np.isfinite(errors) & (errors > 0) & (values <= faint)
         noise = np.median(errors[near]) if near.any() else 0.15 * limit
-        errors[~has] = noise
-        # A flux of exactly zero is a non-detection: anything up to the faintest detections.
-        errors[values == 0] = np.maximum(errors[values == 0], np.hypot(1.5 * noise, 0.6 * limit))
-    return completed
+        found.append((noise, np.hypot(1.5 * noise, 0.6 * limit)))
+    return np.array(found).T
+
+
+def _completed(flux: Array, error: Array, depth: Array | None = None) -> Array:
+    """Errors for the fluxes that have none, from the `depths` of these rows or of others."""
+    noise, undetected = depths(flux, error) if depth is None else depth
+    error = np.where(np.isfinite(error) & (error > 0), error, noise)
+    # A flux of exactly zero is a non-detection: anything up to the faintest detections.
+    return np.where(flux == 0, np.maximum(error, undetected), error)
 
 
 def _filled(flux: Array, wavelength: Array) -> Array:

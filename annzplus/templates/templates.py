@@ -157,6 +157,13 @@ def refined(templates: Templates, rng: np.random.Generator) -> Templates:
     return replace(templates, bins=bins)
 
 
+def knot_shares(curves: Sequence[Curve]) -> Array:
+    """The (shifts, bands, knots) share of each band that each knot's correction covers."""
+    hats = interpolation(np.log(library().wavelength), np.log(KNOTS)).astype(np.float32)
+    parts = np.array_split(np.arange(len(REDSHIFTS)), 30)
+    return np.concatenate([band_weights(curves, shifts) @ hats for shifts in parts])
+
+
 def make_templates(
     curves: Sequence[Curve],
     weight: Array,
@@ -166,15 +173,13 @@ def make_templates(
 ) -> Templates:
     """Templates that no data have adjusted. `weight` is each band's in the `magnitude`."""
     models = make_models(curves)
-    hats = interpolation(np.log(library().wavelength), np.log(KNOTS)).astype(np.float32)
-    parts = np.array_split(np.arange(len(REDSHIFTS)), 30)
     edges, centres = prior.magnitude_bins(magnitude, settings)
     brightness, count = models.flux @ weight.astype(np.float32), settings.candidates
     bins = [prior.candidates(models, brightness, at, count, settings, rng) for at in centres]
     shapes = (len(curves),), (4, len(KNOTS)), (2 * len(curves),), (4, len(models.traits))
     return Templates(
         models=models,
-        knots=np.concatenate([band_weights(curves, shifts) @ hats for shifts in parts]),
+        knots=knot_shares(curves),
         bins=bins,
         edges=edges,
         parameters=Parameters(*(np.zeros(shape) for shape in shapes)),

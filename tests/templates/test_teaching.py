@@ -49,6 +49,7 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
         density=np.array([1, 0]),
         summary={},
         templates=None,
+        state=None,
     )
     drawn, labels = fair_weights(found, labels=100)
     assert drawn[:400].sum() + labels.sum() == pytest.approx(drawn[400:].sum())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from annzplus.arrays import Array
 from annzplus.model.coverage.novelty import Coverage
+from annzplus.templates.state import TemplateState
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class TemplateRecord:
     labels:           the number of real galaxies with a known redshift.
     highest_label:    the redshift up to which those vouch for an estimate.
     coverage:         where the galaxies lie whose redshifts were drawn from the templates.
+    state:            the adjusted templates, which files before format 3 lack.
+    ab_offset:        (bands,) AB less the band's own magnitudes, which is 0 unless those are Vega.
     """
 
     summary: str
@@ -21,6 +24,8 @@ class TemplateRecord:
     labels: int
     highest_label: float
     coverage: Coverage
+    state: TemplateState | None = None
+    ab_offset: Array | None = None
 
     def notes(self) -> list[str]:
         """What a committee's user should know of its templates."""

@@ -69,6 +69,8 @@ def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -
         labels=int(fitted.sum()),
         highest_label=_reach(labels.redshift[fitted]),
         coverage=fit_coverage(galaxies.take(slice(real if real >= 500 else None))),
+        state=fit.state,
+        ab_offset=vega,
     )
     return Taught(galaxies, training, checking, marked, record)
 
