@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding
+from numba.extending import is_jitted
 
 from annzplus.files import checksum, write_text
 
@@ -42,7 +43,8 @@ def _variant(function: Callable[..., Any]) -> str:
     """A digest of the user, and of all that the machine code depends on."""
     processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    sources = checksum(inspect.getfile(function)), checksum(__file__)
+    called = [one.py_func for one in function.__globals__.values() if is_jitted(one)]
+    sources = sorted(map(checksum, {__file__, *map(inspect.getfile, [function, *called])}))
     parts = os.getuid(), processor, settings, sources, numba.__version__, sys.version
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

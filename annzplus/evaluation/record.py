@@ -28,6 +28,7 @@ MOST_FOR_MEMBERS = 30_000
 EXAMPLES, NO_ROWS = 6, np.zeros(0, int)
 # The report has no use for these, and a sweep would store them hundreds of times.
 UNUSED = {"novelty", "z_mean", "z_median", "z_mode", "z_low68", "z_high68", "z_low95", "z_high95"}
+UNUSED |= {"z_second", "p_second"}
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,9 @@ DESCRIPTIONS = {
     "z_low95": "Lower end of the central 95% interval in redshift",
     "z_high95": "Upper end of the central 95% interval in redshift",
     "odds": "Probability within 0.06(1 + z) of z_phot",
+    "z_second": "Second peak of the redshift density, if it holds at least 5%",
+    "p_second": "Probability of the second peak",
+    "p_second_peak": "Probability of the second peak",
     "novelty": "n if one training galaxy in 10^n lies in as sparse a place",
     "class_phot": "The most probable class",
     "z_spec": "Known redshift, copied from the input",
@@ -47,7 +50,9 @@ def field(name: str, kind: pa.DataType, committee: Committee | None = None) -> p
     described = dict(DESCRIPTIONS)
     units: dict[str, str] = {}
     if name.startswith("p_"):
-        described[name] = f"Probability of the class {name.removeprefix('p_')}"
+        of_class = f"Probability of the class {name.removeprefix('p_')}"
+        if name not in described or (committee and name[2:] in committee.classes):
+            described[name] = of_class
     outputs = committee.outputs if committee else []
     known = committee.output_units if committee else ()
     for output, unit in zip_longest(outputs, known):

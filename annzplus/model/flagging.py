@@ -51,6 +51,9 @@ def finished(
     first = {name: columns[name] for name in leading if name in columns}
     first |= {"flags": flags, "reliable": flags & ~TEMPLATES == 0}
     named = first | _with_output_names(columns, committee.outputs)
+    # A class of that name keeps its column.
+    if "second" in committee.classes and "p_second" in named:
+        named["p_second_peak"] = named.pop("p_second")
     if committee.classes:
         named["class_phot"] = np.where(known, stated.argmax(axis=0), -1)
         named |= {f"p_{name}": p for name, p in zip(committee.classes, stated, strict=True)}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,13 @@ def test_redshifts_with_no_class_reach_beyond_the_classed_ones(recipe):
     table.loc[far, "kind"] = None
     found = fit(table, recipe).predict(table[far & (table["r"] > 20.5)])
     assert np.median(found["z_phot"] / found["z_spec"]) == pytest.approx(1, abs=0.03)
+
+
+def test_a_class_called_second_keeps_its_column(committee):
+    table = objects(50, seed=1)[0]
+    roles = replace(committee.roles, names=("first", "second", "third"))
+    before, after = committee.predict(table), replace(committee, roles=roles).predict(table)
+    np.testing.assert_array_equal(after["p_second"], before["p_quasar"])
+    assert "class second" in str(after.attrs["annzplus"]["columns"]["p_second"])
+    if committee.recipe == "mixture":
+        np.testing.assert_array_equal(after["p_second_peak"], before["p_second"])

@@ -71,3 +71,10 @@ def test_no_damage_gives_a_traceback(tmp_path_factory, data):
         assert "c.npz" in str(error)
     else:
         assert found.equals(annzplus.load(CURRENT / "mixture.npz").predict(rows))
+
+
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_an_earlier_committee_gives_a_second_peak_too(folder):
+    table = pd.read_parquet(STORED / folder / "galaxies.parquet")
+    found = annzplus.load(STORED / folder / "mixture.npz").predict(table)
+    assert found["z_second"].isna().equals(~(found["p_second"] >= 0.05))

@@ -43,7 +43,7 @@ def _any(going: Array) -> bool:
 
 
 @_compiled
-def _logistic(u: Any) -> tuple[Any, Any]:
+def logistic(u: Any) -> tuple[Any, Any]:
     """(1 - tanh u) / 2 and sech^2(u) / 4. Library calls would keep the loops from vectorising."""
     x = min(max(u, f(-10)), f(10)) * f(1 / 16)
     e = f(1) + x * (f(1) + x * (f(1 / 2) + x * (f(1 / 6) + x * (f(1 / 24) + x * f(1 / 120)))))
@@ -61,7 +61,7 @@ def _tails(curves: Array, z: Array, above: Array, density: Array) -> None:
     for part in range(curves.shape[1]):
         for row in range(len(z)):
             weight, rate = curves[0, part, row], curves[2, part, row]
-            tail, bell = _logistic(rate * (z[row] - curves[1, part, row]))
+            tail, bell = logistic(rate * (z[row] - curves[1, part, row]))
             above[row] += weight * tail
             density[row] += f(2) * weight * rate * bell
 
@@ -115,7 +115,7 @@ def _climb(curves: Array, z: Array, top: Array, reach: Array, going: Array, work
         for part in range(curves.shape[1]):
             for row in range(len(z)):
                 rate = curves[2, part, row]
-                tail, bell = _logistic(rate * (z[row] - curves[1, part, row]))
+                tail, bell = logistic(rate * (z[row] - curves[1, part, row]))
                 term, tanh = f(2) * curves[0, part, row] * rate * bell, f(1) - f(2) * tail
                 height[row] += term
                 slope[row] += term * rate * tanh

@@ -1,8 +1,8 @@
-"""The prediction columns, found from the components themselves and never from a grid."""
+"""The prediction columns, found from the components themselves."""
 
 import numpy as np
 
-from annzplus.arrays import Arrays
+from annzplus.arrays import Array, Arrays
 from annzplus.model.density import Mixture
 from annzplus.nn.heads import total
 
@@ -14,6 +14,7 @@ def summarise(density: Mixture, members: int) -> Arrays:
     """The columns of a committee whose `members` each have an equal run of the components."""
     # Imported here, because a member's job need not wait for numba.
     from annzplus.model.mixture.searches import LANES, search
+    from annzplus.model.mixture.second_peak import second_peak
 
     # The inverse of each component's share above zero. That part's mean follows from a softplus.
     whole = 1 + np.exp((-2 * density.rate * density.location).clip(-30, 0))
@@ -21,7 +22,14 @@ def summarise(density: Mixture, members: int) -> Arrays:
     mean = total(density.share * centre)
     parts = density.location, density.rate, density.share, centre, whole, mean[None]
     found = np.empty((len(_FOUND), -(-len(mean) // LANES) * LANES), np.float32)
-    search(tuple(np.ascontiguousarray(part, np.float32) for part in parts), members, found)
+    search(_single(parts), members, found)
     named = dict(zip(_FOUND, found[:, : len(mean)] + 0 * mean, strict=True))
+    second = np.full((2, len(mean)), np.nan, np.float32)
+    second_peak(_single((*parts[:3], whole, named["z_phot"][None])), members, second)
     first = {"z_phot": named["z_phot"], "z_err": (named["z_high68"] - named["z_low68"]) / 2}
-    return first | {"z_mean": mean} | {name: named[name] for name in _COLUMNS}
+    last = {"z_second": second[0], "p_second": second[1]}
+    return first | {"z_mean": mean} | {name: named[name] for name in _COLUMNS} | last
+
+
+def _single(parts: tuple[Array, ...]) -> tuple[Array, ...]:
+    return tuple(np.ascontiguousarray(part, np.float32) for part in parts)

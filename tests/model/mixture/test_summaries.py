@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.integrate import cumulative_trapezoid, trapezoid
+from scipy.signal import find_peaks
 
 from annzplus.model.density import Mixture
 from annzplus.model.mixture.searches import LOSS_WIDTH, ODDS_WINDOW
@@ -83,3 +84,50 @@ def test_z_phot_has_the_least_expected_loss(pdf, columns):
     reached = (pdf * gain(columns["z_phot"])).sum(axis=1) / greatest
     assert reached.min() > 0.85
     assert np.mean(reached > 0.98) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("peaks", "z_second", "p_second"),
+    [
+        ([(0.7, 0.4, 0.03), (0.3, 3.1, 0.08)], 3.1, 0.3),
+        # A break at z = 8 or at z = 1.8: the broad peak counts whole.
+        ([(0.8, 8.0, 0.1), (0.2, 1.8, 0.25)], 1.8, 0.2),
+        ([(0.94, 1.0, 0.05), (0.06, 9.0, 0.004)], 9.0, 0.06),
+        ([(0.96, 1.0, 0.05), (0.04, 3.0, 0.05)], np.nan, np.nan),
+        # The more probable of two others, and not the taller or their sum.
+        ([(0.6, 0.5, 0.03), (0.1, 2.0, 0.01), (0.3, 4.0, 0.15)], 4.0, 0.3),
+        # Two components make one peak, and neither has 5% alone.
+        ([(0.92, 0.5, 0.03), (0.04, 2.95, 0.1), (0.04, 3.05, 0.1)], 3.0, 0.08),
+        ([(0.8, 2.0, 0.05), (0.2, 0.0, 0.03)], 0.0, 0.2),
+        # A shoulder, and a needle beside the first peak, are no second solution.
+        ([(0.7, 1.0, 0.1), (0.3, 1.35, 0.15)], np.nan, np.nan),
+        ([(0.7, 1.0, 0.005), (0.3, 1.06, 0.005)], np.nan, np.nan),
+    ],
+)
+def test_second_peak_of_known_densities(peaks, z_second, p_second):
+    share, location, scale = np.array(peaks, np.float32).T[:, :, None]
+    found = summarise(Mixture(share, location, 0.5 / scale), 1)
+    np.testing.assert_allclose(found["z_second"], z_second, rtol=0.002, atol=0.005)
+    np.testing.assert_allclose(found["p_second"], p_second, atol=0.003)
+
+
+def test_second_peak_agrees_with_a_fine_grid(pdf, columns):
+    expected = np.full((2, ROWS), np.nan)
+    for row, (curve, best) in enumerate(zip(pdf, columns["z_phot"], strict=True)):
+        valleys = find_peaks(-np.log(curve + 1e-4), prominence=np.log(2))[0]
+        others = [
+            (trapezoid(part, z), z[part.argmax()])
+            for z, part in zip(np.split(GRID, valleys), np.split(curve, valleys), strict=True)
+            if not z[0] <= best <= z[-1] and abs(z[part.argmax()] - best) > ODDS_WINDOW * (1 + best)
+        ]
+        if others and max(others)[0] >= 0.05:
+            expected[:, row] = max(others)
+    found = [columns["p_second"], columns["z_second"]]
+    assert 0.5 < np.isfinite(expected[0]).mean() < 0.9
+    assert np.isclose(found, expected, atol=0.02, equal_nan=True).all(axis=0).mean() > 0.9
+
+
+def test_a_row_s_second_peak_does_not_depend_on_the_others(density, columns):
+    alone = summarise(density.take(slice(70, 73)), MEMBERS)
+    for name in ("z_second", "p_second"):
+        np.testing.assert_array_equal(alone[name], columns[name][70:73])
