@@ -8,7 +8,7 @@ peak is that of the most probable part away from z_phot, and its probability is 
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.model.mixture.compiling import cached, compiled
+from annzplus.compiling import cached, compiled
 from annzplus.model.mixture.searches import ODDS_WINDOW, f, logistic
 
 DIP, LEAST_PROBABLE = 0.5, 0.05
