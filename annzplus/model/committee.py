@@ -154,6 +154,91 @@ class Committee:
         grid = tables.as_grid(grid)
         return tables.density_matrix(self, tables.checked(self, table, check=check), grid, given)
 
+    def properties(
+        self,
+        table: Any,
+        redshift: str | None = None,
+        rest_frame: str | Path | Iterable[str | Path] = (),
+        *,
+        check: bool = True,
+    ) -> "pd.DataFrame":
+        """Estimate stellar masses, star formation rates, dust and rest-frame colours.
+
+        The committee must have been trained with `filters`. See docs/properties.md.
+
+        Parameters
+        ----------
+        table : DataFrame, astropy Table, Arrow table or dict of arrays
+            As for `predict`.
+        redshift : str, optional
+            A column of known redshifts. The rows that have none, and by default all rows, are
+            averaged over their redshift density.
+        rest_frame : list of str, optional
+            Filter curves, by name or file, in each of which to give the absolute magnitude.
+        check : bool
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `predict`, and then `log_mass`, `log_sfr` and `av` with their `_low68`
+            and `_high68`, `rest_u_v`, `rest_v_j`, `abs_mag_<curve>`, `chi2` and `bands_fitted`.
+            `flags` includes 16 where no model galaxy fits. A likely star has NaN for properties.
+        """
+        from annzplus.model import frames
+        from annzplus.model.properties.tables import property_table
+
+        curves = [rest_frame] if isinstance(rest_frame, str | os.PathLike) else rest_frame
+        arrow, id = self._with_ids(table, redshift, check)
+        found = property_table(self, arrow, id, redshift, list(map(str, curves)))
+        return frames.to_frame(found, table)
+
+    def draw(
+        self,
+        table: Any,
+        draws: int = 100,
+        seed: int = 0,
+        *,
+        redshift: str | None = None,
+        check: bool = True,
+    ) -> "pd.DataFrame":
+        """Draw redshifts from each row's density, and properties given each redshift.
+
+        The committee must have been trained with `filters`. See docs/properties.md.
+
+        Parameters
+        ----------
+        table : DataFrame, astropy Table, Arrow table or dict of arrays
+            As for `predict`.
+        draws : int
+            How many for each row.
+        seed : int
+            A row's draws depend only on this, on their number and on its own photometry.
+        redshift, check
+            As for `properties`.
+
+        Returns
+        -------
+        DataFrame
+            `draws` consecutive rows for each row, with `id`, `redshift`, `log_mass`, `log_sfr`
+            and `av`. The k-th draws of all the rows are one realisation of the catalogue.
+        """
+        from annzplus.model import frames
+        from annzplus.model.properties.tables import draw_table
+
+        arrow, id = self._with_ids(table, redshift, check)
+        return frames.to_frame(draw_table(self, arrow, id, redshift, draws, seed), None)
+
+    def _with_ids(self, table: Any, redshift: str | None, check: bool) -> tuple[Any, str | None]:
+        """The checked Arrow table, and its column of IDs."""
+        from annzplus.model import frames
+
+        if not isinstance(redshift, str | None):
+            raise UserError("`redshift` must be the name of a column of the table.")
+        id = tables.label_columns(names_of(table), self.photometry, self.id, None)[0]
+        id = id or frames.index_name(table)
+        return tables.checked(self, table, filter(None, [id, redshift]), check), id
+
     def save(self, path: str | Path) -> None:
         """Write the committee file, which `annzplus.load` and the commands open.
 

@@ -14,6 +14,7 @@ from annzplus import __version__
 from annzplus.io import fields
 from annzplus.model.estimates import output_columns
 from annzplus.model.flags import MEANINGS
+from annzplus.model.properties import columns as properties
 
 if TYPE_CHECKING:
     from annzplus.model.committee import Committee
@@ -47,6 +48,8 @@ DESCRIPTIONS = {
 
 def field(name: str, kind: pa.DataType, committee: Committee | None = None) -> pa.Field:
     """A predicted column's field. Only the `committee`'s further outputs can have a unit."""
+    if found := properties.described(name):
+        return fields.field(name, kind, found[1], found[0])
     described = dict(DESCRIPTIONS)
     units: dict[str, str] = {}
     if name.startswith("p_"):
@@ -90,4 +93,5 @@ def foreign_columns(names: Sequence[str]) -> list[str]:
         f"{name}_{end}" for name in outputs if f"{name}_err" in names for end in ("phot", "err")
     }
     ours |= {name for name in names if name.startswith("p_") and "class_phot" in names}
+    ours |= {name for name in names if properties.described(name) and "bands_fitted" in names}
     return [name for name in names if name not in ours and name not in DESCRIPTIONS]

@@ -47,7 +47,7 @@ def brightness_weights(flux: Array, error: Array) -> Array:
     """Each band's weight in the brightness. The deep and complete bands say most about it."""
     observed = np.isfinite(flux)
     typical = np.nanmedian(np.where(flux > 0, flux, np.nan), axis=0)
-    noise = np.nanmedian(np.where(observed, _completed(flux, error), np.nan), axis=0)
+    noise = np.nanmedian(np.where(observed, completed(flux, error), np.nan), axis=0)
     weight = observed.mean(axis=0) ** 2 * typical / (noise**2 + (0.1 * typical) ** 2)
     return np.asarray(weight / weight.sum())
 
@@ -57,7 +57,7 @@ def prepare(
 ) -> Fluxes:
     """From (rows, bands) microjanskys, and each band's `weight` in the brightness."""
     observed, filled = np.isfinite(flux), _filled(flux, wavelength)
-    error = np.where(observed, _completed(flux, error, depth), 0)
+    error = np.where(observed, completed(flux, error, depth), 0)
     brightness = np.maximum(filled @ weight, np.sqrt(error**2 @ weight**2))[:, None]
     groups = np.array_split(np.argsort(wavelength), min(len(wavelength), 6))
     levels = [np.arcsinh(10 * (filled[:, bands] / brightness).mean(axis=1)) for bands in groups]
@@ -82,7 +82,7 @@ def depths(flux: Array, error: Array) -> Array:
     return np.array(found).T
 
 
-def _completed(flux: Array, error: Array, depth: Array | None = None) -> Array:
+def completed(flux: Array, error: Array, depth: Array | None = None) -> Array:
     """Errors for the fluxes that have none, from the `depths` of these rows or of others."""
     noise, undetected = depths(flux, error) if depth is None else depth
     error = np.where(np.isfinite(error) & (error > 0), error, noise)

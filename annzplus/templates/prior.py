@@ -44,15 +44,10 @@ def magnitude_bins(magnitude: Array, settings: TemplateSettings) -> tuple[Array,
     return edges[1:-1], (edges[1:] + edges[:-1]) / 2
 
 
-def candidates(
-    models: Models,
-    brightness: Array,
-    magnitude: float,
-    count: int,
-    settings: TemplateSettings,
-    rng: np.random.Generator,
-) -> Candidates:
-    """About `count` models. `brightness` is their flux in the mean band of the `magnitude`."""
+def log_weights(
+    models: Models, brightness: Array, magnitude: float, settings: TemplateSettings
+) -> Array:
+    """ln of the (shifts, models of each) prior, from the mass function and the volume."""
     z = REDSHIFTS[:, None].astype(np.float32)
     log_mass = np.float32(9 + 0.4 * (MICROJANSKY - magnitude)) - np.log10(
         brightness + np.float32(1e-20)
@@ -63,6 +58,19 @@ def candidates(
     log_weight = log_mass_function(log_mass.clip(5, 20).reshape(len(z), -1), z)
     log_weight += np.log(library().volume)[:, None]
     log_weight -= 5 * np.log1p(np.square(mismatch) / 4).reshape(len(z), -1)
+    return log_weight
+
+
+def candidates(
+    models: Models,
+    brightness: Array,
+    magnitude: float,
+    count: int,
+    settings: TemplateSettings,
+    rng: np.random.Generator,
+) -> Candidates:
+    """About `count` models. `brightness` is their flux in the mean band of the `magnitude`."""
+    log_weight = log_weights(models, brightness, magnitude, settings)
     weight = np.exp((log_weight - log_weight.max()).clip(-60, 0)).astype(float)
     weight /= weight.sum()
     # Rare redshifts get more than their share of the models, with less weight for each.

@@ -9,11 +9,11 @@ from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import POGSON
 from annzplus.templates import models
 from annzplus.templates.filters import Curve
-from annzplus.templates.library import interpolation, library
+from annzplus.templates.library import library
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.selection import SelectionFunction
 from annzplus.templates.settings import SCREENING
-from annzplus.templates.templates import KNOTS, Templates
+from annzplus.templates.templates import Templates
 
 ROWS, EXAMPLES, POINTS = 4000, 6, 400
 
@@ -118,9 +118,7 @@ def _example(
     curves: Mapping[str, Curve],
 ) -> dict[str, Any]:
     z, brightness = float(models.REDSHIFTS[model // models.GROUP]), galaxy.brightness[0]
-    hats = interpolation(np.log(library().wavelength), np.log(KNOTS))
-    spectrum = models.spectrum(templates.models, int(model))
-    spectrum *= np.exp(hats @ (templates.kinds(model) @ templates.parameters.spectrum))
+    spectrum = templates.spectrum(model)
     spectrum *= brightness * fitted.sum() / templates.flux(model).sum()
     wavelength, centres = library().wavelength * (1 + z), [c.centre for c in curves.values()]
     inside = np.flatnonzero((wavelength > 0.7 * min(centres)) & (wavelength < 1.3 * max(centres)))

@@ -18,6 +18,7 @@ from annzplus.templates.models import (
     band_weights,
     log1p_z_of,
     make_models,
+    spectrum,
 )
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.settings import TemplateSettings
@@ -75,6 +76,17 @@ class Templates:
         log_factor = self.parameters.variance[self.knots.shape[1] :]
         return np.asarray(self.settings.floor * np.exp(log_factor / 2))
 
+    @property
+    def corrections(self) -> Array:
+        """`Parameters.spectrum` at each of the library's pixels: (4, pixels)."""
+        hats = interpolation(np.log(library().wavelength), np.log(KNOTS))
+        return np.asarray(self.parameters.spectrum @ hats.T)
+
+    def spectrum(self, model: Array) -> Array:
+        """One model's corrected f_nu in each of the library's pixels, on the scale of `flux`."""
+        factor = np.exp(self.kinds(model) @ self.corrections)
+        return np.asarray(spectrum(self.models, int(model)) * factor)
+
     def adjusted(self, **parameters: Array) -> "Templates":
         return replace(self, parameters=self.parameters._replace(**parameters))
 
@@ -108,13 +120,26 @@ class Templates:
 
     def probabilities(self, index: int) -> Array:
         """The prior probabilities of one bin's candidates."""
-        each, tilt = self.bins[index], self.parameters.tilt.astype(np.float32)
-        traits = self.models.traits[:, self.models.galaxy[each.model]]
-        log_tilt = (tilt[0] + self.magnitude_trend(index) * tilt[3]) @ traits
-        log_tilt += self.redshift_trend(each.model) * (tilt[2] @ traits)
-        weight = each.weight * np.exp(log_tilt + tilt[1] @ np.square(traits) / 2)
+        each = self.bins[index]
+        weight = each.weight * np.exp(self._log_tilt(index, each.model))
         total = np.bincount(each.slice, weight, prior.SLICES)
         return np.asarray(weight * (self.shares[index] / (total + 1e-300))[each.slice])
+
+    def given_redshift(self, index: int) -> Array:
+        """Every model's prior in one bin, relative to the likeliest of about its redshift."""
+        models, magnitude = self.models, self.bins[index].magnitude
+        brightness = models.flux @ self.band_weight.astype(np.float32)
+        log_weight = prior.log_weights(models, brightness, magnitude, self.settings).ravel()
+        log_weight += self._log_tilt(index, np.arange(len(brightness)))
+        slices = log_weight.reshape(prior.SLICES, -1)
+        return np.exp((slices - slices.max(axis=1, keepdims=True)).clip(-30, 0)).ravel()
+
+    def _log_tilt(self, index: int, model: Array) -> Array:
+        tilt, traits = self.parameters.tilt.astype(np.float32), self.models.traits
+        fixed = (tilt[0] + self.magnitude_trend(index) * tilt[3]) @ traits
+        fixed += tilt[1] @ np.square(traits) / 2
+        galaxy = self.models.galaxy[model]
+        return np.asarray(fixed[galaxy] + self.redshift_trend(model) * (tilt[2] @ traits)[galaxy])
 
     def in_bins(self, magnitude: Array) -> list[tuple[int, Array]]:
         """Each bin that holds any of the magnitudes, and which."""

@@ -276,3 +276,22 @@ def search(parts: tuple[Array, ...], members: int, found: Array) -> None:
             target = found[index, first:]
             for row in range(LANES):
                 target[row] = out[index, row]
+
+
+@cached
+def search_quantiles(parts: tuple[Array, ...], levels: Array, found: Array) -> None:
+    """Fill the (levels, whole blocks of rows) `found` with the quantiles at the rising `levels`.
+
+    parts: the (components, rows) weights, locations and rates.
+    """
+    curves = np.empty((3, len(parts[0]), LANES), np.float32)
+    work = np.zeros((7, LANES), np.float32)
+    z, height = work[5], work[6]
+    for first in range(0, found.shape[1], LANES):
+        for part in range(3):
+            _load(parts[part], first, curves[part])
+        _tallest(curves, work[5:6], height)
+        for which in range(len(levels)):
+            _quantile(curves, levels[which], z, height, work)
+            for row in range(LANES):
+                found[which, first + row] = z[row]

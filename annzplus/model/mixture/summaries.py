@@ -33,3 +33,13 @@ def summarise(density: Mixture, members: int) -> Arrays:
 
 def _single(parts: tuple[Array, ...]) -> tuple[Array, ...]:
     return tuple(np.ascontiguousarray(part, np.float32) for part in parts)
+
+
+def quantiles(density: Mixture, levels: Array) -> Array:
+    """The (rows, levels) redshifts at rising `levels` of each row's distribution."""
+    from annzplus.model.mixture.searches import LANES, search_quantiles
+
+    parts = density.weight, density.location, density.rate
+    found = np.empty((len(levels), -(-len(density) // LANES) * LANES), np.float32)
+    search_quantiles(_single(parts), levels.astype(np.float32), found)
+    return found[:, : len(density)].T.astype(float, order="C")
