@@ -11,7 +11,7 @@ from annzplus.catalogue.photometry_check import check_files
 from annzplus.cli.options import add_file_options
 from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
-from annzplus.config.catalogues import Catalogue, Densities
+from annzplus.config.catalogues import Catalogue, Densities, Properties
 from annzplus.errors import UserError, suggest
 from annzplus.files import protect_contents, protect_inputs, user_path
 from annzplus.io.reading import expand, open_file
@@ -50,6 +50,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--zmax", type=float, help="the last (default: 3, or more for a committee of higher ones)")
     add("--points", type=int, help="how many (default: 301, or as many as keep the step at 0.01)")
     add("--compact", action="store_true", help="write the densities' parameters, and no grid")
+    add("--properties", action="store_true", help="add stellar masses, rest-frame colours and chi2")
+    add("--at-redshift", metavar="COLUMN", help="known redshifts, at which to fix the properties")
+    add(
+        "--rest-frame",
+        metavar="CURVE",
+        nargs="+",
+        action="extend",
+        help="filters, by name or file, in which to give absolute magnitudes with the properties",
+    )
     add_file_options(parser)
     add("--no-check", action="store_true", help="go on though IN plainly differs from the sample")
     add("--overwrite", action="store_true", help="replace a file that is no earlier prediction")
@@ -79,7 +88,9 @@ def run(arguments: argparse.Namespace) -> None:
     options: dict[str, Any] = {"format": arguments.format, "hdu": arguments.hdu}
     keys = {"id": arguments.id or id, "redshift": redshift, "keep": arguments.keep}
     with explained("the options"):
-        catalogue = Catalogue(path=[str(source)], pdf=_densities(arguments), **keys)
+        catalogue = Catalogue(
+            path=[str(source)], pdf=_densities(arguments), properties=_properties(arguments), **keys
+        )
     stored = open_file(source, **options)
     photometry = committee.photometry.renamed(mapping)
     try:
@@ -130,6 +141,14 @@ def _mapping(pairs: list[str], known: list[str], errors: Collection[str | None])
         if mapping.setdefault(trained, yours) != yours:
             raise UserError(f"--map gives {trained!r} two names.")
     return mapping
+
+
+def _properties(arguments: argparse.Namespace) -> Properties | None:
+    if arguments.properties:
+        return Properties(redshift=arguments.at_redshift, rest_frame=arguments.rest_frame or [])
+    if arguments.at_redshift or arguments.rest_frame:
+        raise UserError("--at-redshift and --rest-frame have no effect without --properties.")
+    return None
 
 
 def _densities(arguments: argparse.Namespace) -> Densities | None:

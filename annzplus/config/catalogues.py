@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from annzplus.config.base import ConfigSection, Name, require
 from annzplus.config.photometry import (
@@ -29,7 +29,16 @@ MOST_BINS, MOST_POINTS = 100, 10_001
 MOST_CURVES = 200_000
 
 # These shape a catalogue's predictions, so one that is only a `target` has no use for them.
-_FOR_PREDICTION = ("keep", "pdf", "bins", "shard_rows", "redshift", "parts", "position")
+_FOR_PREDICTION = (
+    "keep",
+    "pdf",
+    "bins",
+    "shard_rows",
+    "redshift",
+    "parts",
+    "position",
+    "properties",
+)
 
 
 class Densities(ConfigSection):
@@ -59,6 +68,24 @@ class Densities(ConfigSection):
         if self.compact and (self.zmin or self.zmax or self.points):
             raise ValueError("`zmin`, `zmax` and `points` have no effect beside `compact`")
         return self
+
+
+class Properties(ConfigSection):
+    """Stellar masses, star formation rates, dust, rest-frame colours and χ²."""
+
+    redshift: str | None = None
+    """A column of known redshifts, at which the properties are fixed in the rows that have one."""
+    rest_frame: Strings = []
+    """Filter curves, by name or file, in each of which to give the absolute magnitude."""
+
+
+def _switched(given: Any) -> Any:
+    return ({} if given else None) if isinstance(given, bool) else given
+
+
+PropertiesKey = Annotated[
+    Properties | None, BeforeValidator(_switched, json_schema_input_type=Properties | bool | None)
+]
 
 
 class Bins(ConfigSection):
@@ -142,6 +169,8 @@ class Catalogue(Source):
     """The format of the parts."""
     pdf: Densities | None = None
     """Write the densities too."""
+    properties: PropertiesKey = None
+    """`true` adds masses, colours and χ². The committee must be trained with `filters`."""
     bins: Binning | None = None
     """Tomographic bins, each of which gets its n(z): edges of `z_phot`, or another form."""
     cuts: Strings = []

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annzplus.config.base import ConfigSection
-from annzplus.config.catalogues import Catalogue
+from annzplus.config.catalogues import Catalogue, Properties
 from annzplus.config.photometry import PhotometryConfig
 from annzplus.config.root import Config
 from annzplus.config.samples import Files
@@ -24,6 +24,8 @@ def input_files(settings: Any) -> Iterator[Path]:
         yield from files_of(*settings.path)
     if isinstance(settings, PhotometryConfig):
         yield from filter(None, map(curve_file, settings.filters.values()))
+    if isinstance(settings, Properties):
+        yield from filter(None, map(curve_file, settings.rest_frame))
     if isinstance(settings, Catalogue) and settings.committee:
         yield user_path(settings.committee)
     inner = vars(settings) if isinstance(settings, ConfigSection) else settings

@@ -8,6 +8,7 @@ from annzplus.config.recipes import RECIPES
 from annzplus.config.root import Config
 from annzplus.errors import UserError, about
 from annzplus.files import checksum, user_path, write_text
+from annzplus.model.properties.availability import NO_FILTERS, rest_curves, template_state
 from annzplus.pipeline.inputs import files_of, input_files
 from annzplus.pipeline.jobs import code_hash, digest, stamp
 from annzplus.survey.columns import find_columns
@@ -22,6 +23,8 @@ from annzplus.templates.reddening import ready_for_reddening
 # Rows a second on one slow core, where densities are needed too.
 DENSITY_RATE = 25_000
 SHARD_SECONDS = 5
+# A shard with properties first spends seconds on making the model galaxies, so it runs for longer.
+PROPERTY_RATE, PROPERTY_SECONDS = 20_000, 40
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,12 @@ class SurveyJobs:
 
     def megabytes(self, shard: int) -> float:
         """Memory grows with the input only until its blocks are full."""
-        return 700 + min(max(p.span[1] - p.span[0] for p in self.sharding.shards[shard]) / 1e5, 400)
+        models = 300 if self.survey.catalogue.properties else 0
+        return (
+            700
+            + models
+            + min(max(p.span[1] - p.span[0] for p in self.sharding.shards[shard]) / 1e5, 400)
+        )
 
     def minutes_for_all(self) -> float:
         """For a job that reads every row, and predicts few."""
@@ -89,6 +97,8 @@ def _jobs(config: Config, folders: Folders, afresh: bool) -> SurveyJobs:
         committee, training = survey.committee, []
         photometry, inherited = committee.photometry, (committee.id, committee.redshift)
         rate, redshifts = RECIPES[committee.recipe].rows_per_second, committee.has_redshifts
+        if catalogue.properties:
+            template_state(committee)
     else:
         assert catalogue.sample and catalogue.model
         sample, model = config.samples[catalogue.sample], config.trained[catalogue.model]
@@ -98,14 +108,21 @@ def _jobs(config: Config, folders: Folders, afresh: bool) -> SurveyJobs:
         of_sample = ready_for_reddening if catalogue.reddening else Photometry.from_config
         photometry, inherited = of_sample(sample), (sample.id, sample.redshift)
         rate, redshifts = model.rows_per_second, bool(sample.redshift or sample.filters)
+        if catalogue.properties and not (sample.filters and model.templates):
+            raise UserError(NO_FILTERS)
         training = [sample, model, config.catalogues.get(model.target or "")]
     if (catalogue.pdf or catalogue.bins) and not redshifts:
         raise UserError(NO_REDSHIFTS)
     if catalogue.pdf and not catalogue.pdf.compact:
         rate = min(rate, DENSITY_RATE)
+    if catalogue.properties:
+        rest_curves(catalogue.properties.rest_frame)
+        survey = replace(survey, curves=tuple(map(checksum, input_files(catalogue.properties))))
+        rate = min(rate, PROPERTY_RATE)
     if not afresh:
         return SurveyJobs(survey, Sharding.load(folders.sharding), rate, "")
-    sharding = make_sharding(files_of(*catalogue.path), catalogue, folders, SHARD_SECONDS * rate)
+    seconds = PROPERTY_SECONDS if catalogue.properties else SHARD_SECONDS
+    sharding = make_sharding(files_of(*catalogue.path), catalogue, folders, seconds * rate)
     _check_columns(sharding, photometry.restated(catalogue), survey, inherited)
     made_by = [training, stamp(input_files(training)), code_hash(with_report=False)]
     version = digest([survey, catalogue.check, sharding.text, made_by])

@@ -6,9 +6,10 @@ from typing import Any
 
 from annzplus.catalogue import cuts
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.required_columns import RequiredColumn, named, of_photometry, require
+from annzplus.catalogue.required_columns import RequiredColumn, has, named, of_photometry, require
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.model.descriptions import DESCRIPTIONS
+from annzplus.model.properties.columns import described
 from annzplus.model.tables import kept_columns, label_columns
 
 
@@ -18,6 +19,7 @@ class Columns:
 
     binning: those that the `cuts`, the `weight` and the `bins` name.
     position: those of right ascension and declination, for the report's maps.
+    fixed:    the known redshifts at which the properties are fixed.
     """
 
     photometry: Photometry
@@ -26,9 +28,12 @@ class Columns:
     keep: list[str]
     binning: list[str]
     position: tuple[str, ...] = ()
+    fixed: str | None = None
 
     def names(self) -> list[str]:
-        others = filter(None, (self.id, self.redshift, *self.keep, *self.binning, *self.position))
+        others = filter(
+            None, (self.id, self.redshift, self.fixed, *self.keep, *self.binning, *self.position)
+        )
         return list(dict.fromkeys([*self.photometry.columns(), *others]))
 
     def kinds(self) -> dict[str, Any]:
@@ -50,7 +55,7 @@ def find_columns(
     binning = {}
     for name in (name for cut in catalogue.cuts for name in cuts.parse(cut).columns):
         own = name if name in names else name.removesuffix("_input")
-        if own in names or not _may_be_predicted(name):
+        if own in names or not _may_be_predicted(name, catalogue):
             binning[own] = "cuts"
     if catalogue.weight:
         binning[catalogue.weight] = "weight"
@@ -63,9 +68,15 @@ def find_columns(
     id, redshift = label_columns(names, photometry, *inherited)
     id, redshift = catalogue.id or id, catalogue.redshift or redshift
     keep = kept_columns(catalogue.keep, id, redshift)
-    return Columns(photometry, id, redshift, keep, list(binning), catalogue.position or ())
+    fixed = catalogue.properties.redshift if catalogue.properties else None
+    if fixed == "z_spec" and redshift and not has(names, fixed):
+        fixed = redshift
+    require(named("properties.redshift", fixed), names, where)
+    return Columns(photometry, id, redshift, keep, list(binning), catalogue.position or (), fixed)
 
 
-def _may_be_predicted(name: str) -> bool:
+def _may_be_predicted(name: str, catalogue: Catalogue) -> bool:
     """The committee may not be trained yet, so its classes and further outputs are unknown."""
+    if catalogue.properties and described(name):
+        return True
     return name in DESCRIPTIONS or name.startswith("p_") or name.endswith(("_phot", "_err"))

@@ -21,7 +21,7 @@ from annzplus import __version__
 from annzplus.catalogue import cuts
 from annzplus.errors import UserError
 from annzplus.files import atomic_write, checksum, write_text
-from annzplus.io.fields import wider
+from annzplus.io.fields import header_of, wider
 from annzplus.io.reading import blocks
 from annzplus.io.writing import write
 from annzplus.model import descriptions
@@ -150,7 +150,7 @@ def _rewrite(
                 else descriptions.field(f.name, f.type)
                 for f in schema
             ]
-            yield pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+            yield pa.Table.from_arrays(arrays, schema=pa.schema(fields, header_of(block.schema)))
 
     if "pdf" not in files:
         write(conformed(), files["table"], header)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +25,15 @@ from annzplus.io.writing import write
 from annzplus.model import descriptions, tables
 from annzplus.model.committee import Committee
 from annzplus.model.estimates import Estimates
-from annzplus.model.flags import NO_ESTIMATE, OUTSIDE
+from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, OUTSIDE
+from annzplus.model.properties.columns import with_header
 from annzplus.survey import qp
 from annzplus.survey.columns import Columns
 from annzplus.survey.overview import Overview, leading_band
 from annzplus.survey.splits import SampleRows
+
+if TYPE_CHECKING:
+    from annzplus.model.properties.fitter import Fitter
 
 _UNOBSERVED = "unobserved "
 NO_REDSHIFTS = "the committee gives classes and no redshifts, so `pdf` and `bins` cannot be had."
@@ -77,6 +81,15 @@ class Predictor:
         return np.linspace(*pdf.grid(self.committee.redshift_range[1]))
 
     @cached_property
+    def fitter(self) -> "Fitter | None":
+        if self.catalogue.properties is None:
+            return None
+        # Imported here, because a shard without properties need not wait for SciPy.
+        from annzplus.model.properties.fitter import Fitter
+
+        return Fitter(self.committee, self.catalogue.properties.rest_frame)
+
+    @cached_property
     def selection(self) -> BinningRules | None:
         catalogue, bins = self.catalogue, self.catalogue.bins
         column = bins.column if isinstance(bins, Bins) else None
@@ -86,7 +99,8 @@ class Predictor:
 
     @cached_property
     def _selecting(self) -> set[str]:
-        return {*self.selection.columns()} if self.selection else set()
+        further = self.fitter.names if self.fitter else []
+        return {*self.selection.columns(further)} if self.selection else set()
 
     def write(
         self,
@@ -141,6 +155,9 @@ class Predictor:
         """The predicted columns, then those to keep."""
         measurements = columns.photometry.measure(rows)
         estimates = self.committee.estimate(measurements)
+        if self.fitter:
+            fixed = tables.known_redshifts(rows[columns.fixed]) if columns.fixed else None
+            estimates = self.fitter.added_to(estimates, measurements, fixed)
         if columns.id:
             ids = rows[columns.id]
         elif first_row is None:
@@ -150,6 +167,8 @@ class Predictor:
         known = rows[columns.redshift] if columns.redshift else None
         kept = rows.select(columns.keep)
         table = tables.prediction_table(self.committee, estimates.columns, ids, known, kept)
+        if self.fitter:
+            table = with_header(table, columns.fixed)
         own = table.num_columns - kept.num_columns
         bin = weight = np.empty(0)
         if self.sample:
@@ -179,6 +198,8 @@ class Predictor:
         counts["rows"] += len(flags)
         counts["outside"] += int(np.count_nonzero(flags & OUTSIDE))
         counts["no_estimate"] += int(np.count_nonzero(flags & NO_ESTIMATE))
+        if self.fitter:
+            counts["no_model"] += int(np.count_nonzero(flags & NO_MODEL))
         unobserved = np.count_nonzero(measurements.state == UNOBSERVED, axis=1).tolist()
         for band, count in zip(self.committee.photometry.bands, unobserved, strict=True):
             counts[_UNOBSERVED + band] += count
@@ -207,6 +228,7 @@ class Predictor:
         """What the user should know of the predictions, from their counts of rows."""
         sentences = {
             "no_estimate": "have no estimate, and hold nulls with the flag 2.",
+            "no_model": "fit no model galaxy, and have the flag 16.",
             "no_bin": "are in no bin, and so not in n(z).",
         }
         for key, count in counts.items():

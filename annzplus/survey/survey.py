@@ -30,6 +30,7 @@ class Survey:
 
     checksum: that of `committee_file`, if it is the user's and not one that this run trains.
     splits:   otherwise the sample's split files, by name.
+    curves:   the checksums of the files in `rest_frame`, so that an edit to one predicts again.
     """
 
     folders: Folders
@@ -37,6 +38,7 @@ class Survey:
     committee_file: Path
     checksum: str | None
     splits: dict[str, Path]
+    curves: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"catalogue {self.folders.name!r}"

@@ -34,16 +34,19 @@ class BinningRules:
         if not self.committee.has_redshifts:
             raise UserError("`bins` needs redshifts, and the committee only classifies.")
 
-    def columns(self) -> list[str]:
-        """The catalogue's own columns that are needed, beside the photometry."""
+    def columns(self, further: Sequence[str] = ()) -> list[str]:
+        """The catalogue's own columns that are needed, beside the photometry.
+
+        `further` names what is predicted beside the committee's usual columns.
+        """
         photometry = self.committee.photometry
         value, inputs = (
             np.empty((len(names), 0)) for names in (photometry.bands, photometry.inputs)
         )
         nothing = Measurements(photometry.kind, value, value, value.astype(np.uint8), inputs)
-        predicted = self.committee.estimate(nothing).columns
+        predicted = [*self.committee.estimate(nothing).columns, *further]
         names = [name for cut in self.cuts for name in cutting.parse(cut).columns]
-        own = [_own(name, list(predicted)) for name in names if name not in predicted]
+        own = [_own(name, predicted) for name in names if name not in predicted]
         return list(dict.fromkeys([*own, *filter(None, (self.weight, self.column))]))
 
     def apply(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from annzplus.errors import UserError, about
+from annzplus.model.properties.columns import absolute_columns
 from annzplus.templates.filters import Curve, load_curve
 from annzplus.templates.models import can_model
 from annzplus.templates.state import TemplateState
@@ -32,6 +33,7 @@ def template_state(committee: Committee) -> TemplateState:
 
 
 def rest_curves(rest_frame: Sequence[str]) -> list[Curve]:
+    absolute_columns(rest_frame)
     with about("rest_frame"):
         curves = [load_curve(source) for source in rest_frame]
         for curve in curves:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow as pa
+
 from annzplus.errors import UserError
+from annzplus.io.fields import header_of
 
 PHYSICAL = {
     "log_mass": "log10 of the stellar mass in solar masses, with remnants",
@@ -54,7 +57,8 @@ def absolute_columns(rest_frame: Sequence[str]) -> list[str]:
     return names
 
 
-def header(redshift: str | None) -> dict[str, str]:
-    """`redshift` names the column of known ones, if any."""
+def with_header(table: pa.Table, redshift: str | None) -> pa.Table:
+    """The table with the definitions. `redshift` names the column of known ones, if any."""
     fixed = f"fixed at {redshift} in the rows that have one, and otherwise " if redshift else ""
-    return HEADER | {"properties_redshift": f"{fixed}averaged over the redshift density"}
+    at = {"properties_redshift": f"{fixed}averaged over the redshift density"}
+    return table.replace_schema_metadata(header_of(table.schema) | HEADER | at)

@@ -17,7 +17,7 @@ from annzplus.model.estimates import Estimates
 from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, NO_REDSHIFT
 from annzplus.model.mixture.summaries import quantiles
 from annzplus.model.properties.availability import rest_curves, template_state
-from annzplus.model.properties.columns import PHYSICAL, UVJ, absolute_columns
+from annzplus.model.properties.columns import PHYSICAL, UVJ, absolute_columns, descriptions
 from annzplus.model.properties.grid import ModelGrid, grid_of
 from annzplus.model.properties.posterior import (
     FittedPhotometry,
@@ -62,7 +62,8 @@ class Fitter:
     ) -> None:
         self.committee, self.settings, self.state = committee, settings, template_state(committee)
         self.absolute = absolute_columns(rest_frame)
-        self.curves = rest_curves([*UVJ, *rest_frame])
+        self.names = [*descriptions(), *self.absolute]
+        self.curves = [*rest_curves(UVJ), *rest_curves(rest_frame)]
 
     @cached_property
     def grid(self) -> ModelGrid:

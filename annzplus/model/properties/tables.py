@@ -14,7 +14,7 @@ from annzplus.errors import UserError
 from annzplus.io import fields
 from annzplus.io.cells import check_ids
 from annzplus.model import descriptions, tables
-from annzplus.model.properties import columns
+from annzplus.model.properties.columns import with_header
 from annzplus.model.properties.fitter import Fitter
 
 if TYPE_CHECKING:
@@ -69,14 +69,6 @@ def draw_table(
     return with_header(pa.concat_tables(parts), redshift)
 
 
-def with_header(table: pa.Table, redshift: str | None) -> pa.Table:
-    return table.replace_schema_metadata(fields.header_of(table.schema) | columns.header(redshift))
-
-
-def fixed_redshifts(block: pa.Table, redshift: str | None) -> Array | None:
-    return tables.known_redshifts(block[redshift]) if redshift else None
-
-
 def _labelled(
     blocks: Iterator[tuple[int, pa.Table]], table: pa.Table, id: str | None, redshift: str | None
 ) -> Iterator[tuple[pa.Table, pa.Array, Array | None]]:
@@ -85,4 +77,4 @@ def _labelled(
         check_ids(table[id], id)
     for start, block in blocks:
         ids = block[id] if id else pa.array(np.arange(start, start + len(block)))
-        yield block, ids, fixed_redshifts(block, redshift)
+        yield block, ids, tables.known_redshifts(block[redshift]) if redshift else None
