@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise UserError(
             f"no filter's name contains {arguments.word!r}."
             f"{suggest(arguments.word, sorted(instruments | set(known_filters())))} "
-            "`filters` also takes a file of wavelength in ångströms and response to a photon."
+            "`filters` also takes a file of wavelength and response."
         )
     width = max(map(len, [*names, "name"]))
     print(f"{'name':{width}}  centre/Å  width/Å  AB-Vega")

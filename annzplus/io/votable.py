@@ -4,6 +4,7 @@ import html
 import io
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from astropy.io import votable
@@ -45,7 +46,8 @@ def open_table(path: Path, options: Options) -> Stored:
     chosen = [tables[index] for index in choose(named, options.hdu)]
     if len(chosen) > 1:
         raise UserError(f"several of its tables are called {options.hdu!r}. Give `hdu` a number.")
-    return in_memory(chosen[0].to_table(use_names_over_ids=True))
+    header = {param.name: str(param.value) for param in chosen[0].params if param.name}
+    return replace(in_memory(chosen[0].to_table(use_names_over_ids=True)), header=header)
 
 
 def _check(path: Path, document: bytes) -> None:

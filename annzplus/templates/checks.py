@@ -9,9 +9,10 @@ import numpy as np
 from annzplus.arrays import Array
 from annzplus.errors import UserError
 from annzplus.templates.filters import Curve, ab_minus_vega
+from annzplus.templates.models import can_model
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.settings import SCREENING
-from annzplus.templates.templates import Templates
+from annzplus.templates.templates import Templates, make_templates
 
 
 class Screening(NamedTuple):
@@ -29,7 +30,7 @@ def screen(
     check: bool,
     rng: np.random.Generator,
 ) -> Screening:
-    """Vega magnitudes and swapped curves are errors, if `check`. Other misfits get warnings."""
+    """If `check`, refuse Vega magnitudes, swapped curves and nanometres. Warn of other misfits."""
     names, bands = list(curves), len(curves)
     zero_point, usable = np.zeros(bands), np.ones(bands, bool)
     warnings: list[str] = []
@@ -48,9 +49,14 @@ def screen(
         dropped = [fluxes.only(~one[band]) for band in suspects]
         shifting, dropping = _gains(templates, fluxes, shifted + dropped, rng).reshape(2, -1)
         if check and not attempt:
-            _refuse_mistakes(
-                templates, fluxes, curves, suspects, shifting.max(), dropping.max(), rng
+            gain, mistake = max(
+                _mislabelled(templates, fluxes, curves, suspects, rng),
+                _in_nanometres(templates, fluxes, curves, misfit.max() >= 1, rng.spawn(1)[0]),
             )
+            # A mistake must explain the data as well as one bad band does.
+            as_well = shifting.max() - SCREENING.gain / 2, dropping.max() - SCREENING.band_gain
+            if gain >= max(SCREENING.error_gain, *as_well):
+                raise UserError(mistake)
         if misfit.max() < 1:
             break
         worst = np.where(misfit[suspects] < 1, -np.inf, dropping).argmax()
@@ -92,16 +98,14 @@ def _tolerant(templates: Templates) -> Templates:
     return templates.adjusted(variance=variance)
 
 
-def _refuse_mistakes(
+def _mislabelled(
     templates: Templates,
     fluxes: Fluxes,
     curves: Mapping[str, Curve],
     suspects: Array,
-    shifting: float,
-    dropping: float,
     rng: np.random.Generator,
-) -> None:
-    """Raise if Vega magnitudes or swapped curves explain the data as well as one bad band does."""
+) -> tuple[float, str]:
+    """The best gain from Vega magnitudes or from swapped curves, and what to say."""
     names = np.array(list(curves))
     offset = np.array([ab_minus_vega(curve) for curve in curves.values()])
     centre = np.array([curve.centre for curve in curves.values()])
@@ -117,21 +121,63 @@ def _refuse_mistakes(
         readings.append(replace(fluxes, **columns))
     gains = _gains(templates, fluxes, readings, rng)
     best = int(gains.argmax())
-    if gains[best] < max(
-        SCREENING.error_gain, shifting - SCREENING.gain / 2, dropping - SCREENING.band_gain
-    ):
-        return
     if best < len(sets):
         vega = ", ".join(names[sets[best]])
-        raise UserError(
+        return gains[best], (
             f"the galaxies' colours fit the templates far better with {vega} on the Vega system "
             f"than as AB. If that is so, list them under `vega`: [{vega}]. If not, check the "
             "bands' unit, zero points and filters, or set `check: false`."
         )
     first, second = names[list(pairs[best - len(sets)])].tolist()
-    raise UserError(
+    return gains[best], (
         f"bands {first!r} and {second!r} fit each other's filters far better than their own. "
         "Swap them in `filters` or in `bands`, or set `check: false`."
+    )
+
+
+def _in_nanometres(
+    templates: Templates,
+    fluxes: Fluxes,
+    curves: Mapping[str, Curve],
+    misfit: bool,
+    rng: np.random.Generator,
+) -> tuple[float, str]:
+    """The best gain from taking curves of no stated unit ten times redder, and what to say."""
+    names, given = np.array(list(curves)), list(curves.values())
+    redder = [replace(curve, wavelength=10 * curve.wavelength) for curve in given]
+    doubted = [at for at, curve in enumerate(given) if curve.unit_assumed and can_model(redder[at])]
+    doubted.sort(key=lambda at: given[at].centre)
+    # Curves that are all ten times too blue may agree with each other, but then start in the UV.
+    if not doubted or not (misfit or given[doubted[0]].centre < SCREENING.ultraviolet):
+        return 0, ""
+    # One set of models holds both readings of each curve, and a galaxy is observed in one.
+    source = np.append(np.arange(len(given)), doubted)
+    weight = (templates.band_weight / np.bincount(source))[source]
+    both = [*given, *(redder[at] for at in doubted)]
+    templates = _tolerant(make_templates(both, weight, fluxes.magnitude, templates.settings, rng))
+    columns = {name: getattr(fluxes, name)[:, source] for name in ("flux", "error", "observed")}
+
+    def reading(moved: Array) -> Fluxes:
+        used = np.append(~np.isin(np.arange(len(given)), np.array(doubted)[moved]), moved)
+        return replace(fluxes, **columns | {"observed": columns["observed"] & used})
+
+    one = np.eye(len(doubted), dtype=bool)
+    best, gain = np.zeros(len(doubted), bool), 0.0
+    as_given = reading(best)
+    # Each curve alone, and each with all the bluer ones. Then change one at a time.
+    choices = np.unique([*one, *np.tri(len(doubted), dtype=bool)], axis=0)
+    for _ in doubted:
+        gains = _gains(templates, as_given, [*map(reading, choices)], rng)
+        if gains.max() <= gain:
+            break
+        best, gain = choices[gains.argmax()], gains.max()
+        choices = best ^ one
+    moved = names[doubted][best].tolist()
+    listed = ", ".join(f"{band} ({curves[band].name})" for band in moved)
+    return gain, (
+        f"the galaxies fit the templates far better with these filters ten times redder: {listed}. "
+        "If their wavelengths are nanometres, give each as {path: FILE, unit: nm}. If they are "
+        "ångströms, say so with `unit: Angstrom`."
     )
 
 

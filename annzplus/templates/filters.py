@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from annzplus.catalogue.units import SPEED_OF_LIGHT
 from annzplus.config.photometry import FilterFile
 from annzplus.errors import UserError, about, suggest
 from annzplus.files import user_path
+from annzplus.io.tabulated import read_tabulated
+from annzplus.templates.curve_files import Tabulated, read_curve
+
+Source = str | Path | FilterFile | Mapping[str, Any]
 
 # No band of a galaxy survey is centred below this many ångströms.
 BLUEST = 1200.0
@@ -36,11 +41,15 @@ _ALIASES = {
 
 @dataclass(frozen=True)
 class Curve:
-    """A band's response to a photon, at rising wavelengths in ångströms."""
+    """A band's response to a photon, at rising wavelengths in ångströms.
+
+    `unit_assumed` says that neither its file nor the config stated the wavelengths' unit.
+    """
 
     name: str
     wavelength: Array
     response: Array
+    unit_assumed: bool = False
 
     def shares(self, edges: Array) -> Array:
         """The weight of f_nu between each two of the rising `edges` in the band's mean f_nu.
@@ -71,14 +80,16 @@ class Curve:
         return float(np.trapezoid(self.response, self.wavelength) / self.response.max())
 
 
-def load_curve(source: str | Path) -> Curve:
+def load_curve(source: Source, band: str = "") -> Curve:
     """Read a filter curve.
 
     Parameters
     ----------
     source
-        A name that `annzplus filters` lists, or a text file whose first two columns are the
-        wavelength in ångströms and the response to a photon.
+        An entry of `filters`: a name that `annzplus filters` lists, a file, or the keys `path`,
+        `column`, `unit`, `response` and `number`.
+    band
+        The band's name, which picks its column in a table of many.
 
     Returns
     -------
@@ -89,30 +100,28 @@ def load_curve(source: str | Path) -> Curve:
     >>> round(load_curve("sdss_r0").centre, -2)
     6200.0
     """
+    if isinstance(source, Mapping):
+        source = FilterFile.model_validate(source)
+    if isinstance(source, FilterFile):
+        if not user_path(source.path).is_file():
+            raise UserError(f"the filter's file {source.path} does not exist.")
+        return _checked(read_curve(source, band))
     if name := known_name(str(source)):
-        path = known_filters()[name]
-        if path.suffix == ".par":
-            return _checked(name, _read_columns(path))
-        # speclite converts the units of its own files, and takes a second to import.
-        from speclite.filters import load_filter
-
-        curve = load_filter(name)
-        return _checked(name, np.array([curve.wavelength, curve.response]))
-    path = user_path(source)
-    if not path.is_file():
+        return _checked(_known_curve(name))
+    if not user_path(source).is_file():
         raise UserError(
             f"{str(source)!r} is neither a known filter nor a file."
             f"{suggest(str(source), known_filters())} `annzplus filters WORD` lists the names."
         )
-    return _checked(str(source), _read_columns(path))
+    return _checked(read_curve(FilterFile(path=str(source)), band))
 
 
-def load_curves(filters: Mapping[str, str | FilterFile]) -> dict[str, Curve]:
+def load_curves(filters: Mapping[str, Source]) -> dict[str, Curve]:
     """The curve of each band in a sample's `filters`."""
     curves = {}
     for band, source in filters.items():
         with about(f"filters.{band}"):
-            curves[band] = load_curve(source.path if isinstance(source, FilterFile) else source)
+            curves[band] = load_curve(source, band)
     return curves
 
 
@@ -129,33 +138,25 @@ def ab_minus_vega(curve: Curve) -> float:
     return float(-2.5 * np.log10(mean) - 48.6)
 
 
-def _read_columns(path: Path) -> Array:
-    """The first two numbers of each line, after any header and without comments."""
-    rows: list[tuple[float, float]] = []
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    for number, line in enumerate(text.splitlines(), 1):
-        if not (line := line.partition("#")[0].strip()).strip(",; "):
-            continue
-        # Commas separate columns only where nothing else does, so a decimal comma is refused.
-        fields = re.split(r"\s*;\s*|,?\s+" if re.search(r"[;\s]", line) else ",", line)
-        try:
-            wavelength, response = (float(field.strip('"')) for field in fields[:2])
-            rows.append((wavelength, response))
-        except ValueError:
-            # A header has no number where the response stands.
-            if rows or re.fullmatch(r"-?[\d.]+([eE][-+]?\d+)?", "".join(fields[1:2])):
-                raise UserError(
-                    f"line {number} of the filter {str(path)!r} does not start with two numbers."
-                ) from None
-    return np.array(rows, float).reshape(-1, 2).T
+def _known_curve(name: str) -> Tabulated:
+    if (path := known_filters()[name]).suffix == ".par":
+        wavelength, response, *_ = map(np.asarray, read_tabulated(path)[0].columns)
+        return Tabulated(name, wavelength, response, 1.0, to_energy=False)
+    # speclite converts the units of its own files, and takes a second to import.
+    from speclite.filters import load_filter
+
+    curve = load_filter(name)
+    # Bessell (1990) tabulated responses to energy, and speclite keeps them as they are.
+    return Tabulated(name, curve.wavelength, curve.response, 1.0, name.startswith("bessell-"))
 
 
-def _checked(name: str, columns: Array) -> Curve:
+def _checked(given: Tabulated) -> Curve:
+    name, columns = given.name, np.array([given.wavelength, given.response])
     wavelength, first = np.unique(columns[0], return_index=True)
     if len(wavelength) < 2 or not np.isfinite(columns).all() or wavelength[0] <= 0:
         raise UserError(
-            f"the filter {name!r} must be a text file with two columns of finite numbers with "
-            "decimal points: first the wavelength in ångströms, then the response to a photon."
+            f"the filter {name!r} must have two columns of finite numbers with decimal points: "
+            "first the wavelength, then the response."
         )
     steps = np.diff(columns[0])
     if len(first) < len(columns[0]) and ((steps >= 0).all() or (steps <= 0).all()):
@@ -171,12 +172,16 @@ def _checked(name: str, columns: Array) -> Curve:
             f"the first column of the filter {name!r} counts the lines. Remove it, so that the "
             "wavelength comes first."
         )
-    curve = Curve(name, wavelength, response)
+    wavelength = wavelength * (given.angstroms or 1)
+    if given.to_energy:
+        # A photon's energy falls with its wavelength.
+        response = response * wavelength[response.argmax()] / wavelength
+    curve = Curve(name, wavelength, response, unit_assumed=given.angstroms is None)
     if curve.centre < BLUEST:
-        unit, factor = ("nanometres", "10") if curve.centre > 100 else ("microns", "10,000")
+        unit, key = ("nanometres", "nm") if curve.centre > 100 else ("microns", "um")
         raise UserError(
-            f"the filter {name!r} is centred on {curve.centre:.4g}, but wavelengths must be in "
-            f"ångströms. If these are {unit}, multiply the first column by {factor}."
+            f"the filter {name!r} is centred on {curve.centre:.4g} Å, where no galaxy is seen. If "
+            f"its wavelengths are {unit}, write {{path: FILE, unit: {key}}}."
         )
     return curve
 

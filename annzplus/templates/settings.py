@@ -104,6 +104,8 @@ class ScreeningSettings:
     gain: float = 1.0
     # An error needs more, because a sample that was selected by colour is not typical either.
     error_gain: float = 2.5
+    # A curve of no stated unit that is centred below this many ångströms may be in nanometres.
+    ultraviolet: float = 3000.0
     # Leaving out even a good band gains up to this much.
     band_gain: float = 2.5
     # The chance that a row's non-detections are failed measurements.
