@@ -23,5 +23,6 @@ rule all:
         [f"{OUT}/report.html", f"{OUT}/metrics.csv"] if CONFIG.samples else [],
         MANIFESTS,
         NZ_FILES,
+        CATALOGUE_REPORTS,
         TIDIED,
         RECORD,

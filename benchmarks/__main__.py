@@ -27,7 +27,7 @@ RUNS = {
     "prediction": (["prediction"], True),
     "spectroscopy": (["spectroscopy"], False),
     **{name: ([name], True) for name in ("scarce", "classes", "intervals", "flags", "shift")},
-    **{name: ([name], True) for name in ("report", "nz", "ablation")},
+    **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation")},
     "adaptation": (["ablation", "--adaptation"], True),
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.catalogue.description import HIGHEST, describe
-from annzplus.catalogue.fluxes import fluxes, magnitudes, with_fluxes
+from annzplus.catalogue.fluxes import fainter, magnitudes
 from annzplus.catalogue.measurements import UNOBSERVED
 from annzplus.catalogue.photometry import Photometry
 from annzplus.config.photometry import PhotometryConfig
@@ -22,11 +22,6 @@ from benchmarks import measure
 from benchmarks.accuracy import catalogue, photometry_of
 
 NAMES = ("sdss", "stripe82", "lrg", "dc2", "deep2", "buzzard", "jades", "bgs", "quasars")
-
-
-def shifted(rows, band, size):
-    factor = 10 ** (-0.4 * size * (np.arange(len(rows.value)) == band))[:, None]
-    return with_fluxes(rows, *(factor * array for array in fluxes(rows)))
 
 
 def cases(name):
@@ -71,7 +66,7 @@ def outcomes(name):
         false += [case] * bool(clear(survey))
         for band in range(len(survey.value)) if case in ("alike", "bright labels") else ():
             size = 0.1 * (-1) ** band
-            if not (offsets := clear(shifted(survey, band, size))):
+            if not (offsets := clear(fainter(survey, size * np.eye(len(survey.value))[band]))):
                 missed.append(band)
             elif offsets[0].band != band:
                 wrong.append(band)

@@ -43,6 +43,14 @@ def with_fluxes(measurements: Measurements, flux: Array, error: Array) -> Measur
     return replace(measurements, value=value, error=error, state=state)
 
 
+def fainter(rows: Measurements, offsets: Array) -> Measurements:
+    """The same rows with each band fainter by its offset, in magnitudes."""
+    if rows.kind == "magnitude":
+        return replace(rows, value=rows.value + offsets[:, None])
+    factor = np.exp(offsets / -POGSON)[:, None]
+    return replace(rows, value=rows.value * factor, error=rows.error * factor)
+
+
 def microjanskys(
     measurements: Measurements, wavelength: Array, ab_offset: Array | float = 0.0
 ) -> Array:

@@ -13,7 +13,7 @@ import numpy as np
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.description import HIGH, LOW, MEDIAN, describe, median
-from annzplus.catalogue.fluxes import POGSON
+from annzplus.catalogue.fluxes import POGSON, fainter
 from annzplus.catalogue.measurements import Measurements
 from annzplus.catalogue.photometry import Photometry
 
@@ -83,7 +83,7 @@ def _suspects(
         yield Suspect(
             f"its bands are {shifted(shift, photometry)} at the same {same}, which looks like "
             "another unit or zero point",
-            _offset(rows, np.full(len(bands), -shift)),
+            fainter(rows, np.full(len(bands), -shift)),
             evidence,
             # A far fainter survey is no likelier a mistake for being so far.
             largest_gain=1.0,
@@ -102,7 +102,7 @@ def _suspects(
         band = int(np.abs(own).argmax())
         yield Suspect(
             f"{names[band]!r} alone is {shifted(own[band], photometry)}",
-            _offset(rows, -own * (bands == band)),
+            fainter(rows, -own * (bands == band)),
             evidence,
         )
     ours, theirs = (np.log(d["error"][:, HIGH] / d["error"][:, LOW]) for d in (sample, survey))
@@ -116,13 +116,6 @@ def _suspects(
 # The power that turns what was read as an error into the error, and what the column then holds.
 _POWERS_OF_ERRORS = {0.5: "variances", -0.5: "inverse variances (`errors: inverse_variance`)"}
 _POWERS_OF_WEIGHTS = {-2.0: "plain errors (`errors: sigma`)"}
-
-
-def _offset(rows: Measurements, magnitudes: Array) -> Measurements:
-    if rows.kind == "magnitude":
-        return replace(rows, value=rows.value + magnitudes[:, None])
-    factor = np.exp(magnitudes / -POGSON)[:, None]
-    return replace(rows, value=rows.value * factor, error=rows.error * factor)
 
 
 def _reordered(rows: Measurements, order: Array) -> Measurements:

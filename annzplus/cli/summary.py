@@ -43,6 +43,7 @@ def closing_lines(config: Config) -> Iterator[str]:
         yield f"Redshifts: {folder}"
         if config.catalogues[folder.name].bins is not None:
             yield f"n(z): {folder / 'nz.csv'}, and nz.sacc.fits beside it"
+        yield f"Report on {folder.name}: {folder / 'report.html'}"
     if config.samples:
         yield f"Report: {output / 'report.html'}"
 

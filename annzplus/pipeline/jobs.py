@@ -23,7 +23,7 @@ STEP = '"$ANNZPLUS_PYTHON" -P -m annzplus.steps {params.step} {log:q} {params.se
 # On a cluster's node, two Snakemake processes of about 130 MB each share the step's allocation.
 SNAKEMAKE_MB = 300
 MOST_HASHED_BYTES = 200_000_000
-# No job runs these, and only the report's job runs `report`.
+# No job runs these, and only the reports' jobs run `report`.
 _NOT_IN_JOBS = {"api.py", "cli", "inspect", "interop", "pipeline"}
 
 Files = Callable[[Any], Iterable[Path]]
@@ -42,7 +42,11 @@ def step(name: str, /, reads: Files | None = None, **settings: Any) -> dict[str,
     def encoded(wildcards: Any) -> str:
         return _as_json({k: v(wildcards) if callable(v) else v for k, v in settings.items()})
 
-    params = {"step": name, "settings": encoded, "code": code_hash(with_report=name == "report")}
+    params = {
+        "step": name,
+        "settings": encoded,
+        "code": code_hash(with_report=name.endswith("report")),
+    }
     return params | ({"files": lambda wildcards: stamp(reads(wildcards))} if reads else {})
 
 

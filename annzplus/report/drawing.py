@@ -6,6 +6,7 @@ than the drawing itself.
 
 import io
 import math
+from collections.abc import Sequence
 
 import matplotlib
 import matplotlib.figure
@@ -18,6 +19,7 @@ from annzplus.report.style import RC
 
 ABOVE, BELOW, BESIDE = 0.3, 0.5, 0.12
 LEGEND_LINE, LEGEND_KEY, LETTER = 0.2, 0.65, 0.072
+DATES = {"svg": "Date", "pdf": "CreationDate"}
 
 
 def draw(figure: Figure) -> matplotlib.figure.Figure:
@@ -62,13 +64,13 @@ def _tidy(ax: Axes, figure: Figure) -> None:
             locator.set_params(nbins=5, steps=[1, 2, 5, 10])
 
 
-def render(figure: Figure) -> tuple[bytes, bytes]:
-    """The figure as SVG and as PDF, the same bytes at every run whatever the user's own style."""
-    svg, pdf = io.BytesIO(), io.BytesIO()
+def render(figure: Figure, formats: Sequence[str] = ("svg", "pdf")) -> list[bytes]:
+    """The figure in each format, the same bytes at every run whatever the user's own style."""
+    files = [io.BytesIO() for _ in formats]
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(RC)
         canvas = draw(figure)
-        canvas.savefig(svg, format="svg", metadata={"Date": None})
-        canvas.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+        for file, format in zip(files, formats, strict=True):
+            canvas.savefig(file, format=format, metadata={DATES[format]: None})
+    return [file.getvalue() for file in files]

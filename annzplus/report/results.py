@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array, Arrays, load_arrays, load_record
-from annzplus.catalogue import fluxes, units
 from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.catalogue.subsample import Unlabelled
 from annzplus.config.root import Config
@@ -25,26 +24,13 @@ from annzplus.evaluation.record import Evaluation, read_scored
 from annzplus.io.reading import read
 from annzplus.model.committee import Committee, load
 from annzplus.model.dataset import TEST, Dataset
+from annzplus.report.magnitudes import magnitude_name, magnitudes
 from annzplus.report.tables import csv_text
 
 MOST_FEATURED = 6
 # Enough rows of a catalogue for a share that is good to one per cent.
 MOST_ESTIMATED = 5000
 Z_PHOT, Z_SPEC = "z_{phot}", "z_{spec}"
-
-
-def zero_point(measurements: Measurements, band: int) -> float | None:
-    """What turns a band into magnitudes: None for fluxes with no known unit per frequency."""
-    if measurements.kind == "magnitude":
-        return 0.0
-    size = units.size(measurements.units[band]) if measurements.units else None
-    return units.MICROJANSKY - 2.5 * math.log10(size.scale) if size and not size.power else None
-
-
-def magnitudes(measurements: Measurements, band: int) -> Array:
-    """A band's magnitudes, NaN where it has none. Those of fluxes are AB if their unit is known."""
-    one = replace(measurements, value=measurements.value[band], error=measurements.error[band])
-    return fluxes.magnitudes(one)[0] + (zero_point(measurements, band) or 0.0)
 
 
 def reference_band(bands: list[str], measurements: Measurements) -> int:
@@ -143,8 +129,8 @@ class SampleResults:
         self.band, self.magnitude_name = None, next(iter(self.config.inputs), "")
         if bands := list(self.config.bands):
             self.band = reference_band(bands, self.labelled.measurements)
-            name, zero = bands[self.band], zero_point(self.labelled.measurements, self.band)
-            self.magnitude_name = f"−2.5 log({name} flux)" if zero is None else f"{name} magnitude"
+            measured = self.labelled.measurements
+            self.magnitude_name = magnitude_name(measured, self.band, bands[self.band])
         self.magnitude = self.magnitude_of(self.scored.measurements)
 
     def magnitude_of(self, rows: Measurements) -> Array:

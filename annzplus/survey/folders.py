@@ -19,7 +19,7 @@ NZ_FILES = (
     "nz_realisations.hdf5",
 )
 # These speak for the whole survey, so they go as soon as any part is about to change.
-SUMMARIES = ("manifest.json", *NZ_FILES)
+SUMMARIES = ("manifest.json", "report.html", *NZ_FILES)
 
 
 def is_result(name: str) -> bool:

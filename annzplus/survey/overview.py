@@ -15,7 +15,7 @@ from annzplus.catalogue.ids import GOLDEN, photometry_keys
 from annzplus.catalogue.measurements import Measurements
 from annzplus.config.catalogues import Catalogue
 from annzplus.model.committee import Committee
-from annzplus.model.flags import NO_ESTIMATE, OUTSIDE
+from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE
 
 # The side of a histogram's cell along each quantity. An axis has 2^AXIS_BITS cells about zero.
 STEPS = {"z_phot": 0.005, "magnitude": 0.1, "log_mass": 0.05}
@@ -80,7 +80,9 @@ class Overview:
         keys = photometry_keys(measurements.value, len(flags)) * np.uint64(GOLDEN) >> np.uint64(11)
         arrays = (measurements.value, measurements.error, measurements.state, measurements.inputs)
         photometry, estimated = [row for array in arrays for row in array], flags & NO_ESTIMATE == 0
-        self._draw("outside", keys, photometry, estimated & (flags & OUTSIDE > 0))
+        self._draw(
+            "outside", keys, photometry, flags & (NO_ESTIMATE | NO_REDSHIFT | OUTSIDE) == OUTSIDE
+        )
         self._draw("bright", keys, photometry, estimated & (magnitude < faint_end(committee, band)))
         if "z_spec" in columns and "z_phot" in columns:
             known = np.isfinite(z_phot + columns["z_spec"])
@@ -104,9 +106,10 @@ class Overview:
         return np.asarray(rows[1:, np.lexsort(rows[::-1])])
 
     def photometry(self, name: str, committee: Committee) -> Measurements:
-        bands = len(committee.photometry.bands)
+        photometry = committee.photometry
+        bands, units = len(photometry.bands), photometry.trained_units or ()
         value, error, state, inputs = np.split(self.rows(name), bands * np.arange(1, 4))
-        return Measurements(committee.photometry.kind, value, error, state.astype(np.uint8), inputs)
+        return Measurements(photometry.kind, value, error, state.astype(np.uint8), inputs, units)
 
     def histogram(self, name: str) -> tuple[Array, Array, Array, Array]:
         """Each filled cell's `z_phot`, other quantity, reliability and rows. NaN is no value."""

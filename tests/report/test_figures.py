@@ -63,9 +63,18 @@ def test_a_figure_labels_the_axes_it_is_given_and_takes_any_name(draw):
 
 
 def test_every_galaxy_is_in_the_scatter_panel_even_off_the_scale():
-    ax = axes(partial(points.photoz_against_specz, z_phot=np.r_[50, -3, PHOT[2:]], z_spec=Z))
-    assert ax.images[0].get_array().sum() == len(Z)
-    assert ax.get_ylim()[1] < 1.1
+    z_phot = np.r_[50, -3, PHOT[2:]]
+    few = axes(partial(points.photoz_against_specz, z_phot=z_phot, z_spec=Z))
+    assert not few.images and few.get_ylim()[1] < 1.1
+    np.testing.assert_equal(few.lines[0].get_xydata().T, [Z, z_phot.clip(*few.get_ylim())])
+    many = axes(partial(points.photoz_against_specz, z_phot=z_phot.repeat(3), z_spec=Z.repeat(3)))
+    assert many.images[0].get_array().sum() == 3 * len(Z)
+
+
+def test_the_scatter_panel_states_its_rows_nmad_and_outliers():
+    dz = np.array([-0.02, 0, 0.01, 0.02, 0.3, np.nan])
+    ax = axes(partial(points.photoz_against_specz, z_phot=1 + 2 * dz, z_spec=np.ones(6)))
+    assert {"N 5", "NMAD 0.0148", "outliers 20.00%"} <= {text.get_text() for text in ax.texts}
 
 
 def test_calibrated_errors_lie_on_the_diagonal_however_heavy_their_tails():

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.evaluation.binned import point_bins
 from annzplus.report.figures.samples import histograms
-from annzplus.report.results import magnitudes
+from annzplus.report.magnitudes import magnitudes
 from annzplus.report.sections.accuracy import binned
 
 

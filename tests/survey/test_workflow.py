@@ -187,7 +187,10 @@ def test_results_that_an_earlier_config_left_never_pass_for_current(project):
     for name in ("metrics.csv", "report.html"):
         Path("results", name).write_text("sample,model\nold,old\n")
     flagged, *rest = succeed(project).stdout.splitlines()
-    assert flagged.startswith("catalogue 'dr1'") and rest == ["Redshifts: results/catalogues/dr1"]
+    assert flagged.startswith("catalogue 'dr1'") and rest == [
+        "Redshifts: results/catalogues/dr1",
+        "Report on dr1: results/catalogues/dr1/report.html",
+    ]
 
     shutil.rmtree(".snakemake")
     project.catalogue["keep"] = ["ra"]

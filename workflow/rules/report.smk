@@ -13,6 +13,7 @@ WITHOUT_TEMPLATES_FILES = [
     for sample in CONFIG.samples
     if (model := CONFIG.template_model(sample))
 ]
+CATALOGUE_REPORTS = [f"{OUT}/catalogues/{name}/report.html" for name in SURVEYS]
 
 
 def external_files(wildcards):
@@ -118,5 +119,26 @@ rule report:
         runtime=scaled(10, 0.02),
     params:
         **step("report", given=GIVEN),
+    shell:
+        STEP + "{output:q}"
+
+
+rule catalogue_report:
+    input:
+        f"{CATALOGUE}/manifest.json",
+        trained_files,
+        lambda w: [
+            survey_of(w).folders.results / name for name in NZ_NAMES if survey_of(w).catalogue.bins
+        ],
+    output:
+        f"{CATALOGUE}/report.html",
+    log:
+        f"{SURVEY_LOG}/report.log",
+    localrule: True
+    resources:
+        mem_mb=memory(700),
+        runtime=scaled(lambda w: jobs_of(w).minutes_for_all()),
+    params:
+        **step("catalogue_report", survey=survey_of),
     shell:
         STEP + "{output:q}"

@@ -61,17 +61,28 @@ class Coverage:
         last_decade = self.knots[-1] - self.knots[len(LEVELS) // 2]
         novelty += np.log1p(np.maximum(sparsity - self.knots[-1], 0) / last_decade)
         if (measurements.state != MEASURED).any() or np.isnan(measurements.inputs).any():
-            np.maximum(novelty, _cost(_gaps(measurements), self.gap_cost), out=novelty)
-            measured = (measurements.state == MEASURED).sum(axis=0)
-            scarce = np.flatnonzero(measured < self.fewest)
-            novelty[scarce] = np.maximum(
-                novelty[scarce], 2 * LIMIT - measured[scarce] / self.fewest
-            )
+            np.maximum(novelty, self._of_gaps(measurements), out=novelty)
         if self.edge:
             _raise_past_limit(novelty, self.edge.excess(standard))
         if self.depth:
             _raise_past_limit(novelty, excess)
         return np.asarray(novelty)
+
+    @np.errstate(all="ignore")
+    def causes(self, measurements: Measurements) -> Array:
+        """Why rows are outside: the first of `gaps`, `faint` and `noisy` to hold, or `rare`."""
+        standard = self.space.standardise(measurements)
+        found = {"gaps": self._of_gaps(measurements) > LIMIT}
+        if self.edge:
+            found["faint"] = self.edge.excess(standard) > 0
+        if self.depth:
+            found["noisy"] = self.depth.excess(measurements, standard) > 0
+        return np.select(list(found.values()), list(found), "rare")
+
+    def _of_gaps(self, measurements: Measurements) -> Array:
+        measured = (measurements.state == MEASURED).sum(axis=0)
+        scarcity = np.where(measured < self.fewest, 2 * LIMIT - measured / self.fewest, 0)
+        return np.asarray(np.maximum(_cost(_gaps(measurements), self.gap_cost), scarcity))
 
     def sparsity(self, standard: Array) -> Array:
         """Minus the log density or, where that is unknown, the most extreme standardised input."""

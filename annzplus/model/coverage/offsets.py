@@ -28,7 +28,7 @@ class OffsetSettings:
     # A band is judged if it is measured in this share of the rows, of which there are so many.
     measured: float = 0.3
     fewest_rows: int = 50
-    # An offset is clear at one of these pairs of magnitudes and gain, which selection did not mimic.
+    # An offset is clear at one of these pairs of size and gain, which selection does not mimic.
     clear: tuple[tuple[float, float], ...] = ((0.06, 0.05), (0.03, 0.25))
     # Its gain must also pass what chance gives at so many standard deviations.
     sigmas: float = 4.0

@@ -24,6 +24,9 @@ from annzplus.report.style import (
 )
 from annzplus.report.tables import number
 
+# Up to this many rows are drawn one by one.
+MOST_POINTS = 2000
+
 
 def _span(truth: Array) -> tuple[float, float]:
     """Limits that hold every true value, and reach zero where that wastes little room."""
@@ -33,14 +36,28 @@ def _span(truth: Array) -> tuple[float, float]:
 
 
 def estimate_against_truth(ax: Axes, estimate: ArrayLike, truth: ArrayLike) -> tuple[float, float]:
-    """Counts of rows by true and estimated value. Estimates off the scale lie at its edge.
+    """The rows, or their counts if they are many. Estimates off the scale lie at its edge.
 
     Returns the limits of both axes. They and the colour scale follow from the true values alone,
     so panels of the same rows can be compared.
     """
     estimate, truth = np.asarray(estimate, float), np.asarray(truth, float)
-    low, high = span = _span(truth[np.isfinite(truth)])
+    span = _span(truth[np.isfinite(truth)])
     known = np.isfinite(estimate) & np.isfinite(truth)
+    if len(truth) > MOST_POINTS:
+        _counts(ax, estimate, truth, known, span)
+    else:
+        size = np.clip(40 / np.sqrt(len(truth) + 1), 1.5, 4)
+        look = {"color": COLOURS[0], "alpha": 0.6, "markeredgewidth": 0, "markersize": size}
+        ax.plot(truth[known], estimate[known].clip(*span), "o", clip_on=False, **look)
+    ax.plot(span, span, color=GREY, linewidth=0.6)
+    ax.set(xlim=span, ylim=span)
+    return span
+
+
+def _counts(
+    ax: Axes, estimate: Array, truth: Array, known: Array, span: tuple[float, float]
+) -> None:
     cells = int(np.clip(1.5 * np.sqrt(len(truth)), 60, 160))
     counts = np.histogram2d(estimate[known].clip(*span), truth[known], cells, [span, span])[0]
     fullest = max(10, np.histogram(truth, cells, span)[0].max() / 3)
@@ -53,24 +70,23 @@ def estimate_against_truth(ax: Axes, estimate: ArrayLike, truth: ArrayLike) -> t
         interpolation="none",
         aspect="auto",
     )
-    ax.plot(span, span, color=GREY, linewidth=0.6)
     # A key of swatches: a colour bar is a second axes, and costs as much as the panel.
     for power in range(int(np.log10(fullest)) + 1):
         height, colour = 0.05 + 0.06 * power, image.cmap(np.log(10**power) / np.log(fullest))
         ax.plot(0.96, height, "s", color=colour, markersize=6, transform=ax.transAxes)
         count = f"{10**power:,}" + (" per cell" if power == 0 else "")
         ax.text(0.93, height, count, size=7, ha="right", va="center", transform=ax.transAxes)
-    ax.set(xlim=(low, high), ylim=(low, high))
-    return span
 
 
 def photoz_against_specz(ax: Axes, z_phot: ArrayLike, z_spec: ArrayLike, title: str = "") -> None:
-    """z_phot against z_spec, with the outlier limits and the three metrics of the ANNz+ paper."""
+    """z_phot against z_spec, with the outlier limits N, NMAD and the ANNz+ paper's metrics."""
     span = np.array(estimate_against_truth(ax, z_phot, z_spec))
     for sign in (-1, 1):
         ax.plot(span, span + sign * OUTLIER * (1 + span), "--", color=COLOURS[1], linewidth=0.7)
     found = point_metrics(np.asarray(z_phot), np.asarray(z_spec))
-    lines = [f"{METRICS[name].heading} {number(found[name], '#.3g')}" for name in list(found)[:2]]
+    lines = [f"N {np.isfinite(np.add(z_phot, z_spec)).sum():,}"]
+    for name in ("nmad", "sigma_rms", "sigma_68"):
+        lines.append(f"{METRICS[name].heading} {number(found[name], '#.3g')}")
     for index, line in enumerate([*lines, f"outliers {number(found['outliers'], '.2f')}%"]):
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
         ax.text(

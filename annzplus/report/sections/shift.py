@@ -15,7 +15,8 @@ from annzplus.model.coverage.selection import doubts
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Section, Table, Text, Warn, panel
 from annzplus.report.figures.samples import shares
-from annzplus.report.results import Run, SampleResults, magnitudes
+from annzplus.report.magnitudes import magnitudes
+from annzplus.report.results import Run, SampleResults
 from annzplus.report.sections.common import HEADLINE, MODEL, heading, listing, metric_cells
 
 MOST_COLOURS, MOST_ADAPTED, FEWEST_REWEIGHTED = 4, 12, 20

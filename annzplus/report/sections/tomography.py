@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annzplus.report.blocks import Block, Column, Figure, Section, Table, Warn, panel
 from annzplus.report.figures.densities import all_bins
-from annzplus.report.results import Run
 from annzplus.report.sections.common import listing, picked
+
+if TYPE_CHECKING:
+    from annzplus.report.results import Run
 
 # Above this share of flagged galaxies, a bin's mean rests noticeably on the densities alone.
 MOST_FLAGGED = 0.1
@@ -28,14 +31,15 @@ COLUMNS = [
 ]
 
 
-def sections(run: Run) -> Iterator[Section]:
+def sections(run: "Run") -> Iterator[Section]:
     for name, catalogue in run.config.catalogues.items():
         if catalogue.bins:
-            blocks = _bins(name, run.output / "catalogues" / name)
+            blocks = bins(name, run.output / "catalogues" / name)
             yield Section(f"Redshift distributions of {name}", blocks)
 
 
-def _bins(name: str, folder: Path) -> Iterator[Block]:
+def bins(name: str, folder: Path) -> Iterator[Block]:
+    """From the files of n(z) in a catalogue's folder."""
     nz, error = (
         np.genfromtxt(folder / file, delimiter=",", skip_header=1).T
         for file in ("nz.csv", "nz_err.csv")

@@ -1,0 +1,1 @@
+"""The report on one catalogue, from the sums that its shards keep."""
