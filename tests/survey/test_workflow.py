@@ -58,7 +58,7 @@ def test_a_survey_grows_shrinks_and_leaves_the_config(project):
     project.add("a.csv", 50, seed=3)
     os.remove("in/d.fits")
     project.configure()
-    expected = ["all", "check", "manifest", "prune", "shard", "tidy"]
+    expected = ["all", "catalogue_report", "check", "manifest", "prune", "shard", "tidy"]
     assert jobs(succeed(project, "--verbose")) == expected
     assert [part["input"] for part in project.manifest()["parts"]] == ["in/a.csv", "in/b.parquet"]
     assert len(project.parts()) == 2 and kept.items() < project.times().items()
