@@ -28,10 +28,7 @@ def learn(
     most, counted = np.array(settings.round_rows), np.array(settings.most_counted)
     spreads = _prior_spreads(bands, len(templates.models.traits), settings)
     spread, start = spreads.flat(), templates.parameters.flat()
-    for step in settings.zero_point_steps:
-        rows, _ = sampled(known, most * 2 // 3, totals, rng)
-        change = _zero_point_step(templates, fluxes.take(rows), known[rows], start, spreads, rng)
-        templates = templates.adjusted(zero_point=templates.parameters.zero_point + step * change)
+    templates = learn_zero_points(templates, fluxes, known, rng)
     for number, step in enumerate(settings.steps):
         rows, stands_for = sampled(known, most, totals, rng)
         some, side = fluxes.take(rows), np.isfinite(known[rows]).astype(int)
@@ -61,6 +58,19 @@ def learn(
         shares = redshift_distribution(templates.bins, counts, settings)
         templates = replace(templates, parameters=parameters, shares=shares)
     return templates, (np.linalg.inv(information) * np.outer(spread, spread))[:bands, :bands]
+
+
+def learn_zero_points(
+    templates: Templates, fluxes: Fluxes, known: Array, rng: np.random.Generator
+) -> Templates:
+    """The templates with their zero points adjusted, and nothing else."""
+    settings, start = templates.settings, templates.parameters.flat()
+    spreads = _prior_spreads(fluxes.flux.shape[1], len(templates.models.traits), settings)
+    for step in settings.zero_point_steps:
+        rows, _ = sampled(known, np.array(settings.round_rows) * 2 // 3, np.ones(2), rng)
+        change = _zero_point_step(templates, fluxes.take(rows), known[rows], start, spreads, rng)
+        templates = templates.adjusted(zero_point=templates.parameters.zero_point + step * change)
+    return templates
 
 
 def sampled(
