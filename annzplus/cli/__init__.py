@@ -16,7 +16,7 @@ from annzplus.steps import hide_pandas
 # Each command's module has `add_arguments(parser)` and `run(arguments)`. Only one is imported.
 COMMANDS = {
     "init": ("init", "write a working config and the example data to a folder"),
-    "inspect": ("inspect", "show what a catalogue holds, and a sample's config to edit"),
+    "inspect": ("inspect", "show what a catalogue or a committee holds, and a config to edit"),
     "filters": ("filters", "list the filter curves that a sample's `filters` can name"),
     "run": ("run", "train, evaluate and predict all that a config asks for"),
     "predict": ("predict", "give redshifts to one catalogue, from a committee file"),

@@ -1,4 +1,4 @@
-"""`annzplus inspect`: what catalogues hold, and a config to edit."""
+"""`annzplus inspect`: what catalogues or a committee hold, and a config to edit."""
 
 import argparse
 import io
@@ -7,7 +7,9 @@ import sys
 from annzplus.cli.options import add_file_options
 from annzplus.config.base import explained
 from annzplus.config.samples import Files
-from annzplus.inspect import advice, catalogues
+from annzplus.errors import UserError
+from annzplus.inspect import advice, catalogues, committees
+from annzplus.model.committee import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="+",
         metavar="FILE",
-        help="files, Parquet folders or globs: photometry, lists of spectra and surveys",
+        help="files, Parquet folders or globs: photometry, lists of spectra and surveys. "
+        "With a committee's file among them, the config applies it to the others",
     )
     add_file_options(parser)
     parser.add_argument(
@@ -32,10 +35,19 @@ def run(arguments: argparse.Namespace) -> None:
     }
     with explained("inspect"):
         files = Files.model_validate({"path": arguments.paths, **keys})
-    found = catalogues.inspect(arguments.paths, **files.read_options())
+    trained = {path: load(path) for path in arguments.paths if committees.is_committee(path)}
+    paths = [path for path in arguments.paths if path not in trained]
+    if paths and len(trained) > 1:
+        raise UserError(f"{' and '.join(trained)} are all committees. With catalogues, name one.")
+    found = catalogues.inspect(paths, **files.read_options()) if paths else []
     if isinstance(sys.stdout, io.TextIOWrapper):
         # In a locale that lacks a name's letters, these escapes are also YAML's.
         sys.stdout.reconfigure(errors="backslashreplace")
+    for path, committee in trained.items():
+        print(*committees.describe(path, committee), "", sep="\n")
     for one in found:
         print(*advice.describe(one), "", sep="\n")
-    print(*advice.config(found, keys), sep="\n")
+    if not trained:
+        print(*advice.config(found, keys), sep="\n")
+    elif found:
+        print(*advice.applying(*trained.popitem(), found, keys), sep="\n")

@@ -3,20 +3,25 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.sides import NAMES as SPLITS
 from annzplus.inspect import labels, names
 from annzplus.inspect.catalogues import Inspected, where
 from annzplus.inspect.photometry_keys import photometry
 from annzplus.inspect.profile import Profile
-from annzplus.inspect.yaml_text import listed, number, quoted
+from annzplus.inspect.recognition import finder
+from annzplus.inspect.restating import as_trained, restated
+from annzplus.inspect.yaml_text import commented_table, listed, number, quoted
+from annzplus.model.committee import Committee
 
 # With fewer known redshifts, the test split's third is sorely missed.
-FEW_REDSHIFTS = 500
+FEW_REDSHIFTS = 1000
 MOST_FLAG_VALUES = 12
 
 
@@ -34,9 +39,7 @@ def describe(found: Inspected) -> Iterator[str]:
         suspects = ", ".join(f"{number(v)} ({n:,} rows)" for v, n in column.suspects.items())
         name, unit = quoted(column.name), column.unit and quoted(column.unit[:24])
         table.append((name, column.type[:24], unit, f"{column.missing:,}", values, suspects))
-    widths = [min(max(map(len, cells)), 44) for cells in zip(*table, strict=True)]
-    for cells in table:
-        yield ("# " + "  ".join(map(str.ljust, cells, widths))).rstrip()
+    yield from commented_table(table)
 
 
 def config(found: list[Inspected], options: Mapping[str, Any]) -> Iterator[str]:
@@ -46,16 +49,7 @@ def config(found: list[Inspected], options: Mapping[str, Any]) -> Iterator[str]:
     spectra = [one for one in others if one.redshifts and not one.family]
     surveys = [sample] * bool(sample.family and (spectra or sample.share_known < 0.5))
     surveys += [one for one in others if one.family]
-    titles = _titles(found)
-
-    def entry(one: Inspected, lines: Iterable[str]) -> Iterator[str]:
-        path = quoted(one.paths[0]) if len(one.paths) == 1 else listed(one.paths)
-        keys = [
-            f"{key}: {json.dumps(given)}" for key, given in options.items() if given is not None
-        ]
-        yield f"  {titles[one]}:"
-        yield from (f"    {line}" for line in (f"path: {path}", *keys, *lines))
-
+    entry = partial(_entry, _titles(found), options)
     known = list(_own_redshifts(sample))
     if spectra:
         known = ["spectroscopy:    # where two disagree, the earlier wins"]
@@ -67,10 +61,34 @@ def config(found: list[Inspected], options: Mapping[str, Any]) -> Iterator[str]:
     if surveys:
         yield "catalogues:    # every row of these gets a redshift"
     for one in surveys:
-        yield from entry(one, _survey(one, sample))
+        assert sample.family
+        yield from entry(one, _survey(one, as_trained(sample.family), sample.id and sample.id.name))
     for one in others:
         if one not in spectra and one not in surveys:
             yield f"# Left out (no bands or redshifts were found): {quoted(where(one.paths))}"
+
+
+def applying(
+    path: str, committee: Committee, found: list[Inspected], options: Mapping[str, Any]
+) -> Iterator[str]:
+    """A config that applies a committee to each catalogue."""
+    titles = _titles(found)
+    yield "catalogues:"
+    for one in found:
+        keys = _survey(one, committee.photometry, committee.id)
+        yield from _entry(titles, options, one, [f"committee: {quoted(path)}", *keys])
+
+
+def _entry(
+    titles: Mapping[Inspected, str],
+    options: Mapping[str, Any],
+    one: Inspected,
+    lines: Iterable[str],
+) -> Iterator[str]:
+    path = quoted(one.paths[0]) if len(one.paths) == 1 else listed(one.paths)
+    keys = [f"{key}: {json.dumps(given)}" for key, given in options.items() if given is not None]
+    yield f"  {titles[one]}:"
+    yield from (f"    {line}" for line in (f"path: {path}", *keys, *lines))
 
 
 def _titles(found: list[Inspected]) -> dict[Inspected, str]:
@@ -86,14 +104,22 @@ def _titles(found: list[Inspected]) -> dict[Inspected, str]:
 
 
 def _sample(sample: Inspected, known: list[str]) -> Iterator[str]:
-    if found := labels.identifier(sample.columns):
+    if survey := sample.survey:
+        yield f"# The columns are those of {survey.name}. {survey.note}".rstrip()
+    if found := sample.id:
         yield f"id: {quoted(found.name)}"
-    if position := labels.position(sample.columns):
+    elif survey and (local := finder(sample.columns)(survey.local_id)):
+        yield f"# {quoted(local.name)} repeats across the survey, so the ID is the row number."
+    if position := sample.position:
         yield f"position: {listed(position)}"
     yield from known
     yield from _classes(labels.classes(sample.columns), sample.redshifts[:1])
     if sample.family:
         yield from photometry(sample.family)
+        if not sample.survey and not any(band.extinction for band in sample.family.bands):
+            named = (c for c in sample.columns if names.REDDENING.fullmatch(names.letters(c.name)))
+            for column in list(named)[:1]:
+                yield f"# reddening: {quoted(column.name)}    # unless the bands are corrected"
     else:
         yield "bands:       # UNDECIDED: list each band as `name: [value column, error column]`"
         if sample.redshifts:
@@ -111,16 +137,24 @@ def _sample(sample: Inspected, known: list[str]) -> Iterator[str]:
 
 
 def _own_redshifts(sample: Inspected) -> Iterator[str]:
-    yield _redshift(sample.redshifts)
+    if not sample.redshifts and sample.family and any(as_trained(sample.family).filters):
+        yield "# No redshifts were found, so templates alone teach. Name any spectra that you have."
+    else:
+        yield _redshift(sample.redshifts)
     if sample.redshifts and (flag := labels.quality(sample.columns)):
-        yield f"# Keep only secure redshifts, with `cuts`. {_values(flag)}"
+        if names.WARNING.fullmatch(flag.name.lower()):
+            # Rows with no spectrum stay, for the templates' prior.
+            unobserved = f"missing({flag.name}) or " * bool(flag.missing)
+            yield f"cuts: [{unobserved}{flag.name} == 0]"
+        else:
+            yield f"# Keep only secure redshifts, with `cuts`. {_values(flag)}"
 
 
 def _spectra(spectra: Inspected, sample: Inspected) -> Iterator[str]:
     """An entry of `spectroscopy`. Two files' IDs are taken to be alike only if their names are."""
     yield _redshift(spectra.redshifts)
-    ours, theirs = (labels.identifier(one.columns) for one in (spectra, sample))
-    if (position := labels.position(spectra.columns)) and labels.position(sample.columns):
+    ours, theirs = spectra.id, sample.id
+    if (position := spectra.position) and sample.position:
         yield f"position: {listed(position)}"
     elif ours and theirs and names.letters(ours.name) == names.letters(theirs.name):
         yield f"id: {quoted(ours.name)}"
@@ -146,21 +180,12 @@ def _values(flag: Profile) -> str:
     return f"{quoted(flag.name)} has {', '.join(values)}"
 
 
-def _survey(survey: Inspected, sample: Inspected) -> Iterator[str]:
-    """An entry of `catalogues`, which restates the photometry if its keys are not the sample's."""
-    assert survey.family and sample.family
-    ours, theirs = (labels.identifier(one.columns) for one in (survey, sample))
-    if ours and not (theirs and theirs.name == ours.name):
-        yield f"id: {quoted(ours.name)}"
-    own, trained = (list(photometry(one, curves=False)) for one in (survey.family, sample.family))
-    if own != trained:
-        yield from own
-        if sample.family.inverse_variance and not survey.family.inverse_variance:
-            yield "errors: sigma"
-        dusty = [any(b.extinction for b in one.bands) for one in (survey.family, sample.family)]
-        if dusty == [False, True]:
-            yield "extinction: {}    # it has no such columns: check that its bands are corrected"
-    if position := labels.position(survey.columns):
+def _survey(survey: Inspected, trained: Photometry, id: str | None) -> Iterator[str]:
+    """An entry of `catalogues`, which restates what differs from the training sample."""
+    if survey.id and survey.id.name != id:
+        yield f"id: {quoted(survey.id.name)}"
+    yield from restated(survey, trained)
+    if position := survey.position:
         yield f"keep: {listed(position)}"
     if re.search(r"\.fits?(\.|$)", survey.paths[0].lower()):
         yield "parts: fits"

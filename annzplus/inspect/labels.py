@@ -26,14 +26,10 @@ def quality(columns: list[Profile]) -> Profile | None:
     return next((c for kind in kinds for c in varied if kind.fullmatch(c.name.lower())), None)
 
 
-def identifier(columns: list[Profile]) -> Profile | None:
-    """The column of IDs, if one is named so and its values have kept their digits."""
-    for column in columns:
-        exact = not column.type.startswith("float") or (column.varies and column.high < 2**24)
-        distinct = column.varies or len(column.words) > 3
-        if names.ID.fullmatch(column.name.lower()) and exact and distinct:
-            return column
-    return None
+def may_identify(column: Profile) -> bool:
+    """Whether a column's values differ, and have kept their digits."""
+    exact = not column.type.startswith("float") or (column.varies and column.high < 2**24)
+    return exact and (column.varies or len(column.words) > 3)
 
 
 def position(columns: list[Profile]) -> list[str]:

@@ -25,7 +25,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
 }
 _EXTINCTION = re.compile(r"extinction|(mw_?)?transmission|^ext(?=_)|^a(?=_)")
 # Absolute and rest-frame magnitudes were made with the redshift, and would give it away.
-NOT_PHOTOMETRY = re.compile(
+_NOT_PHOTOMETRY = re.compile(
     r"abs|rest|radius|rad(_|$)|r[59]0|flag|snr|over|n_?obs|max|lim|frac|excess|chi|ratio|zero|"
     r"weight|thresh|type|depth|fwhm|seeing|size|mask|image|world|gspphot|kcorr"
 )
@@ -37,7 +37,8 @@ QUALITY = re.compile(
     r"(z|z_?spec|spec_?z|redshift)_?(q|qf|qual(ity)?|flags?|flg|conf(idence)?)|"
     r"(q|qf|flag|qual(ity)?)_?(z|z_?spec|spec_?z)|n?q|qop|quality|confidence"
 )
-ID = re.compile(r"((obj|object|source|galaxy|gal|target|coadd_object|cata)_?)?id|number|name|seq")
+ID = re.compile(r"((obj|object|source|galaxy|gal|target|cata)_?)?id|number|name|seq")
+REDDENING = re.compile(r"(mw|gal|sfd)?ebv(mw|gal|sfd|sfd98)?")
 
 
 class Reading(NamedTuple):
@@ -64,6 +65,10 @@ def reading(name: str) -> Reading:
     aperture = " ".join("".join(found) for found in _APERTURE.findall(rest))
     band = "_".join(re.findall(r"(?<=.)\[\d+\]|[a-z0-9.]+", _APERTURE.sub("_", rest)))
     return Reading(role, kind, aperture, band)
+
+
+def may_be_photometry(name: str) -> bool:
+    return not _NOT_PHOTOMETRY.search(name.lower())
 
 
 def letters(name: str) -> str:

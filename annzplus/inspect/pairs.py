@@ -25,6 +25,7 @@ def like_magnitudes(column: Profile) -> bool:
 
 def errors_of(columns: list[Profile]) -> dict[Profile, Profile]:
     """Each column's errors. The surer ways to tell come first."""
+    columns = [c for c in columns if c.type != "text" and names.may_be_photometry(c.name)]
     found: dict[Profile, Profile] = {}
     by_letters, by_reading = defaultdict(list), {reading(c.name): c for c in reversed(columns)}
     for column in columns:
@@ -40,7 +41,7 @@ def errors_of(columns: list[Profile]) -> dict[Profile, Profile]:
         role, kind, aperture, band = reading(value.name)
         ways = [(kind, aperture), (None, aperture), (None, "")]
         if aperture in ("", "dered") and kind != "flux":
-            ways += [("magnitude", "model"), ("magnitude", "")]
+            ways += [("magnitude", "")]
         for way in ways if role == "value" and value not in found else ():
             if not (partner := by_reading.get(Reading("error", *way, band))):
                 continue

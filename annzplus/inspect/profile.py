@@ -33,6 +33,7 @@ class Profile:
     median: float = np.nan
     suspects: dict[float, int] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)  # the commonest, if it is text
+    distinct: int = 0
     unit: str = ""
     values: Array = field(default_factory=lambda: np.empty(0))
 
@@ -44,6 +45,11 @@ class Profile:
     @property
     def varies(self) -> bool:
         return self.low is not None and bool(self.low < self.high)
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether it is neither empty nor, in several rows, constant."""
+        return self.varies or (len(self.values) == 1 and self.low is not None)
 
 
 def survey(paths: Paths, **options: Any) -> tuple[int, int, list[Profile]]:
@@ -77,7 +83,8 @@ def profile(name: str, column: Any) -> Profile:
         words = {w["values"]: w["counts"] for w in pairs.slice(0, 1000).to_pylist()}
         missing = column.null_count + words.get("", 0)
         commonest = sorted(filter(None, words), key=lambda word: -words[word])[:MOST_WORDS]
-        return Profile(name, "text", missing, words={word: words[word] for word in commonest})
+        words = {word: words[word] for word in commonest}
+        return Profile(name, "text", missing, words=words, distinct=len(pairs))
     if not is_number(column.type):
         return Profile(name, str(column.type), column.null_count)
     values = column.drop_null().to_numpy()
@@ -91,7 +98,8 @@ def profile(name: str, column: Any) -> Profile:
     if not len(rest):
         return Profile(name, kind, missing, suspects=suspects)
     median = float(rest[np.searchsorted(np.cumsum(counts[~suspect]), counts[~suspect].sum() / 2)])
-    return Profile(name, kind, missing, rest[0].item(), rest[-1].item(), median, suspects)
+    low, high = rest[0].item(), rest[-1].item()
+    return Profile(name, kind, missing, low, high, median, suspects, distinct=len(distinct))
 
 
 def _suspect(distinct: Array, counts: Array) -> Array:

@@ -29,3 +29,8 @@ def _exact(value: float) -> str:
 
 def listed(items: Sequence[Any]) -> str:
     return f"[{', '.join(quoted(i) if isinstance(i, str) else _exact(i) for i in items)}]"
+
+
+def commented_table(table: Sequence[Sequence[str]]) -> list[str]:
+    widths = [min(max(map(len, cells)), 44) for cells in zip(*table, strict=True)]
+    return [("# " + "  ".join(map(str.ljust, cells, widths))).rstrip() for cells in table]

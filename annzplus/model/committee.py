@@ -80,6 +80,8 @@ class Committee:
     class_shares: ClassShares | None = None
     held_out_redshifts: HeldOutRedshifts | None = None
     template_record: TemplateRecord | None = None
+    # The share of the held-out rows that were given their own class.
+    held_out_accuracy: float | None = None
 
     def __repr__(self) -> str:
         bands, inputs = self.photometry.bands, self.photometry.inputs

@@ -47,11 +47,16 @@ def write(path: str | Path, committee: Committee) -> None:
     save_arrays(path, {"format_version": FORMAT_VERSION, "metadata": json.dumps(metadata)} | arrays)
 
 
+def holds_committee(path: Path) -> bool:
+    """Whether a file is a committee's, without reading its arrays."""
+    if path.is_file():
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return "format_version.npy" in archive.namelist()
+    return False
+
+
 def _not_a_committee(path: Path) -> str | None:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        if "format_version.npy" in archive.namelist():
-            return None
-    return "holds something that is not a committee file"
+    return None if holds_committee(path) else "holds something that is not a committee file"
 
 
 def read(path: str | Path, kind: type[Committee]) -> Committee:

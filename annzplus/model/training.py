@@ -130,7 +130,17 @@ def combine(
             committee = _with_shares_of(target, committee, surveyed, seen.estimates)
         if committee.has_redshifts and not templates:
             committee = _with_doubt_of(target, committee, labelled)
+    if state and committee.classes:
+        accuracy = _accuracy(labelled.take(held.rows), held.estimates)
+        committee = replace(committee, held_out_accuracy=accuracy)
     return committee, held
+
+
+def _accuracy(held: Dataset, estimates: Estimates) -> float | None:
+    """The weighted share of the real rows of known class that are given it."""
+    weight = held.weight * ((held.classes >= 0) & ~held.simulated)
+    right = estimates.columns["class_phot"] == held.classes
+    return float(np.average(right, weights=weight)) if weight.any() else None
 
 
 def _with_shares_of(

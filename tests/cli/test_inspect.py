@@ -8,22 +8,10 @@ import annzplus
 from annzplus.catalogue import sample as samples
 from annzplus.catalogue.photometry import Photometry
 from annzplus.cli import main
-from annzplus.config.loading import load_yaml
 from annzplus.config.root import validate
 from annzplus.config.samples import Sample
 from annzplus.io.reading import read
 from benchmarks import mock
-
-
-@pytest.fixture
-def inspect(tmp_path, capsys):
-    def inspect(*words):
-        assert main(["inspect", *map(str, words)]) == 0
-        text = capsys.readouterr().out
-        (tmp_path / "config.yaml").write_text(text, encoding="utf-8")
-        return text, load_yaml(tmp_path / "config.yaml")
-
-    return inspect
 
 
 def only_sample(config):
@@ -51,7 +39,7 @@ def test_the_config_runs_as_it_stands(shared, inspect, name, redshift, kind, cou
 
 
 @pytest.mark.parametrize(
-    ("name", "undecided"), [("rubin_dc2_fluxes.pq", 1), ("sextractor_ldac.cat", 2)]
+    ("name", "undecided"), [("vizier_evcc_tnull.fit", 1), ("sextractor_ldac.cat", 2)]
 )
 def test_it_names_what_it_cannot_decide(shared, inspect, name, undecided):
     text, config = inspect(shared / "catalogues" / name)

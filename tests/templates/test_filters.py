@@ -9,7 +9,7 @@ from sedpy import observate
 
 from annzplus.cli import main
 from annzplus.errors import UserError
-from annzplus.inspect.photometry_keys import suggest_filter
+from annzplus.inspect.instruments import suggest_filter
 from annzplus.templates.filters import (
     ab_minus_vega,
     curve_file,
@@ -104,11 +104,16 @@ def test_a_misspelt_name_gets_the_nearest():
 @pytest.mark.parametrize(
     ("column", "name"),
     [
-        ("dered_r", "sdss_r0"),
+        ("sdss_mag_r", "sdss_r0"),
+        ("r_cModelMag", None),
         ("mag_g_lsst", "lsst2023-g"),
-        ("FLUX_W1", "wise_w1"),
-        ("flux_f444w", "jwst_f444w"),
-        ("F606W", "acs_wfc_f606w"),
+        ("w1mpro", "wise_w1"),
+        ("k_m_2mass", "twomass_Ks"),
+        ("IRAC2_flux", "spitzer_irac_ch2"),
+        ("flux_nircam_f444w", "jwst_f444w"),
+        ("ACS_F606W", "acs_wfc_f606w"),
+        ("F606W", None),
+        ("FLUX_VIS_TO_G_EXT_DECAM_TEMPLFIT", None),
         ("UVISTA_Ks_mag", "vista_vircam_Ks"),
         ("mag_r", None),
     ],
