@@ -75,7 +75,9 @@ def applying(
     titles = _titles(found)
     yield "catalogues:"
     for one in found:
-        keys = _survey(one, committee.photometry, committee.id)
+        keys = list(_survey(one, committee.photometry, committee.id))
+        if one.redshifts and one.redshifts[0].name != committee.redshift:
+            keys += [_redshift(one.redshifts)] * committee.has_redshifts
         yield from _entry(titles, options, one, [f"committee: {quoted(path)}", *keys])
 
 

@@ -45,13 +45,14 @@ def _same_columns(found: Inspected, trained: Photometry) -> dict[str, Band]:
     # An error that has another name will do, if it is of the same kind.
     alike = family.bands if family and family.inverse_variance == trained.inverse_variance else []
     paired = {band.value: band.error for band in alike}
+    curves = {band.value: band.curve for band in family.bands} if family else {}
     same = {}
     for band, value, error in zip(trained.bands, trained.values, trained.errors, strict=True):
         column = columns.get(value)
         # The sample's band z may be this catalogue's redshift.
         if column and (column not in found.redshifts or like_magnitudes(column)):
             sigma = columns.get(error) or paired.get(column) if error else None
-            same[band] = Band(band, column, sigma, None)
+            same[band] = Band(band, column, sigma, None, curves.get(column, ""))
     return same
 
 
@@ -100,9 +101,10 @@ def _bands(family: Family, found: Inspected, trained: Photometry) -> Iterator[st
         if band := present.get(name):
             columns = [column.name for column in (band.value, band.error) if column]
             line = f"  {quoted(name)}: {listed(columns)}"
-            if band.curve and curves.get(name, band.curve) != band.curve:
+            if differs := band.curve and curves.get(name, band.curve) != band.curve:
                 line += f"    # {quoted(band.curve)}, where the committee learnt {curves[name]}"
-            lines += [line] * (columns != [column for column in before if column])
+            if differs or columns != [column for column in before if column]:
+                lines.append(line)
         elif present and not any(_may_be(band, name) for band in spare):
             lines.append(f"  {quoted(name)}: null    # no column was found for this band")
         else:
