@@ -62,7 +62,9 @@ def config(found: list[Inspected], options: Mapping[str, Any]) -> Iterator[str]:
         yield "catalogues:    # every row of these gets a redshift"
     for one in surveys:
         assert sample.family
-        yield from entry(one, _survey(one, as_trained(sample.family), sample.id and sample.id.name))
+        yield from entry(
+            one, _survey(one, as_trained(sample.family), sample.id.name if sample.id else None)
+        )
     for one in others:
         if one not in spectra and one not in surveys:
             yield f"# Left out (no bands or redshifts were found): {quoted(where(one.paths))}"

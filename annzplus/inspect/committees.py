@@ -37,7 +37,9 @@ def _bands(committee: Committee) -> list[tuple[str, ...]]:
         dict(zip(photometry.bands, each or (), strict=False))
         for each in (photometry.trained_units, photometry.filters)
     )
-    table = [("band", "value", "error", "unit", "curve", "dust", "magnitudes (1 to 99%)")]
+    table: list[tuple[str, ...]] = [
+        ("band", "value", "error", "unit", "curve", "dust", "magnitudes (1 to 99%)")
+    ]
     for at, band in enumerate(photometry.bands):
         unit = str(units.get(band) or "not stated")
         if photometry.kind == "magnitude":
