@@ -20,6 +20,7 @@ from annzplus.config.base import explained
 from annzplus.config.models import MODEL, MODEL_KEYS
 from annzplus.config.recipes import DEFAULT_RECIPE, RECIPES, Recipe
 from annzplus.config.samples import Files, Sample
+from annzplus.config.spelling import spelt
 from annzplus.errors import UserError, about, suggest
 from annzplus.io.tables import to_arrow
 from annzplus.model import parallel, training
@@ -155,7 +156,8 @@ def _measure_target(target: Any, sample: Sample, typical: Arrays) -> Unlabelled:
     with about("the target"):
         rows = to_arrow(target, photometry.columns())
     if sample.check:
-        check_table(typical, photometry, rows, "the target")
+        with spelt(lambda key, _: f"a target with the sample's `{key}`"):
+            check_table(typical, photometry, rows, "the target")
     found = photometry.measure(rows)
     return Unlabelled(subsample([found], "the target"), int(found.usable.sum()))
 

@@ -27,7 +27,7 @@ RUNS = {
     "prediction": (["prediction"], True),
     "spectroscopy": (["spectroscopy"], False),
     **{name: ([name], True) for name in ("scarce", "classes", "intervals", "flags", "shift")},
-    **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation")},
+    **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation", "absent_bands")},
     "adaptation": (["ablation", "--adaptation"], True),
 }
 

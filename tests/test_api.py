@@ -88,7 +88,7 @@ def test_fluxes_given_to_a_committee_of_magnitudes_are_refused(table):
         partial(annzplus.pdf, committee, fluxes, [0.1]),
         partial(annzplus.fit, table, **QUICK, target=fluxes),
     ):
-        with pytest.raises(annzplus.UserError, match=r"plainly differs.*check=False"):
+        with pytest.raises(annzplus.UserError, match=r'with_photometry\(photometry="flux"\)'):
             call()
     assert len(committee.predict(fluxes, check=False)) == len(table)
     assert len(annzplus.pdf(committee, fluxes, [0.1], check=False)) == len(table)

@@ -34,6 +34,7 @@ ELSEWHERE = re.compile(r"^(python3 -m venv|.*python -m benchmarks).*\n", re.MULT
 # Each benchmark's options for a small size, and what it needs beyond the tests' own packages.
 BENCHMARKS = {
     "": ("kernels", ""),
+    ".absent_bands": ("sdss --rows 1000 --members 1", "shared"),
     ".ablation": ("--catalogues lrg --pieces blends --repeats 1", "shared"),
     ".classes": ("--rows 1500", "shared"),
     ".flags": ("sdss", "shared"),

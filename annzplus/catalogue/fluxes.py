@@ -6,7 +6,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue import units
-from annzplus.catalogue.measurements import MEASURED, UNDETECTED, Measurements
+from annzplus.catalogue.measurements import MEASURED, UNDETECTED, Kind, Measurements
 from annzplus.errors import UserError
 
 # Magnitudes per natural logarithm of flux.
@@ -49,6 +49,14 @@ def fainter(rows: Measurements, offsets: Array) -> Measurements:
         return replace(rows, value=rows.value + offsets[:, None])
     factor = np.exp(offsets / -POGSON)[:, None]
     return replace(rows, value=rows.value * factor, error=rows.error * factor)
+
+
+def converted(measurements: Measurements, kind: Kind, gains: Array) -> Measurements:
+    """The same rows as another `kind`, with each band's `fluxes` times its gain."""
+    if measurements.kind == kind and (gains == 1).all():
+        return measurements
+    flux, error = (array * gains[:, None] for array in fluxes(measurements))
+    return with_fluxes(replace(measurements, kind=kind), flux, error)
 
 
 def microjanskys(

@@ -1,5 +1,6 @@
 """Photometry as the models see it, with every placeholder turned into a state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -43,6 +44,12 @@ class Measurements:
         if not len(self.state):
             return np.asarray((~np.isnan(self.inputs)).any(axis=0))
         return np.asarray((self.state == MEASURED).any(axis=0))
+
+    def without(self, bands: Sequence[int]) -> "Measurements":
+        """The same rows, with these bands unobserved."""
+        rows, absent = self.take(np.arange(len(self))), list(bands)
+        rows.value[absent], rows.error[absent], rows.state[absent] = np.nan, np.nan, UNOBSERVED
+        return rows
 
     def take(self, rows: slice | Array) -> "Measurements":
         """The rows that a slice, a mask or an array of indices picks."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annzplus.arrays import Array, Arrays
+from annzplus.catalogue import units
 from annzplus.catalogue.description import HIGH, LOW, MEDIAN, describe, median
 from annzplus.catalogue.fluxes import POGSON, fainter
 from annzplus.catalogue.measurements import Measurements
@@ -61,6 +62,16 @@ def shifted(shift: float, photometry: Photometry) -> str:
     return f"{abs(shift):.1f} magnitudes {'fainter' if shift > 0 else 'brighter'}{factor}"
 
 
+def another_unit(shift: float, photometry: Photometry) -> str:
+    """Words for what makes bands fainter by `shift`, with the usual unit that would, if any."""
+    taken = units.size(next(filter(None, photometry.trained_units or ()), ""))
+    if photometry.kind == "flux" and taken and not taken.power:
+        unit = units.usual_near(taken.scale * np.exp(shift / POGSON))
+        if unit:
+            return f"another unit or zero point: if the fluxes are in {unit}, set `unit: {unit}`"
+    return "another unit or zero point"
+
+
 def _distances(sample: Arrays, survey: Arrays) -> Array:
     """How far the quantiles of each magnitude, colour and error are from the sample's."""
     ours, theirs = (
@@ -82,7 +93,7 @@ def _suspects(
         same = "colours and signal-to-noise" if has_errors else "colours"
         yield Suspect(
             f"its bands are {shifted(shift, photometry)} at the same {same}, which looks like "
-            "another unit or zero point",
+            + another_unit(shift, photometry),
             fainter(rows, np.full(len(bands), -shift)),
             evidence,
             # A far fainter survey is no likelier a mistake for being so far.

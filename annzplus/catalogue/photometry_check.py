@@ -27,10 +27,11 @@ from annzplus.catalogue.description import (
 )
 from annzplus.catalogue.fluxes import POGSON
 from annzplus.catalogue.measurements import Measurements
-from annzplus.catalogue.mistakes import mistakes, shifted
+from annzplus.catalogue.mistakes import another_unit, mistakes, shifted
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.sample_check import other_kind, wrong_columns
 from annzplus.catalogue.subsample import joined, thinned
+from annzplus.config.spelling import names_a_fix
 from annzplus.errors import UserError
 from annzplus.io.reading import blocks
 
@@ -55,7 +56,10 @@ def check_table(
         return
     table = some_rows(table)
     found = list(wrong_columns(photometry, table))
-    if found := found or differences(sample, photometry, photometry.measure(table)):
+    if not found:
+        sample, photometry = _as_given(sample, photometry, table)
+        found = differences(sample, photometry, photometry.measure(table))
+    if found:
         raise _refusal(where, SAMPLE, found, "pass `check=False`")
 
 
@@ -75,6 +79,11 @@ def check_files(
     tables = [table for table in heads.values() if table is not None and table.num_rows]
     if not sample and tables:
         photometry = photometry.trained_in(photometry.measure(tables[0]).units)
+    if sample and tables:
+        for path, head in heads.items():
+            if head is not None and (found := list(wrong_columns(photometry, head))):
+                raise _refusal(str(path), SAMPLE, found, overrule)
+        sample, photometry = _as_given(sample, photometry, tables[0])
     usual = _usual([describe(photometry.measure(t)) for t in tables]) if len(tables) > 1 else None
     # A file that only differs from the others may be the good one, so the sample speaks first.
     odd: UserError | None = None
@@ -104,9 +113,19 @@ def check_files(
         raise _refusal(f"{next(iter(files))} and the files with it", SAMPLE, found, overrule)
 
 
+def _as_given(sample: Arrays, photometry: Photometry, table: pa.Table) -> tuple[Arrays, Photometry]:
+    """Both in a table's own kind and units, where a mistake in its columns can be undone."""
+    shift = POGSON * np.log(photometry.gains(table))[:, None]
+    moved = {"magnitude": shift, "colour": shift[:-1] - shift[1:]}
+    return sample | {key: sample[key] + moved[key] for key in moved}, photometry.as_given(table)
+
+
 def _refusal(where: str, other: str, found: list[str], overrule: str) -> UserError:
+    differs = f"the photometry of {where} plainly differs from {other}"
+    if other == SAMPLE and names_a_fix(found[0]):
+        return UserError(f"{differs}: {found[0]}.")
     return UserError(
-        f"the photometry of {where} plainly differs from {other}: {'; '.join(found[:3])}. "
+        f"{differs}: {'; '.join(found[:3])}. "
         f"Check the columns, their units and the zero point. If they are right, {overrule}."
     )
 
@@ -130,8 +149,9 @@ def _beyond_limits(sample: Arrays, survey: Arrays, photometry: Photometry) -> It
     # Galaxies that really are fainter are noisier too.
     fainter -= POGSON * np.log(np.fmax(median(noise), 1))
     if max(brighter, fainter - 1) > FARTHEST[photometry.kind]:
-        shift = shifted(median(shifts[:, MEDIAN]), photometry)
-        yield f"its bands are {shift}, which looks like another unit or zero point"
+        shift = median(shifts[:, MEDIAN])
+        cause = another_unit(shift, photometry)
+        yield f"its bands are {shifted(shift, photometry)}, which looks like {cause}"
     for index in np.flatnonzero(_gap(sample["colour"], survey["colour"]) > COLOUR_BEYOND):
         blue, red = photometry.values[index : index + 2]
         yield f"the colour from {blue!r} and {red!r} {_contrast(sample, survey, 'colour', index)}"

@@ -69,7 +69,7 @@ def of_photometry(photometry: Photometry) -> list[RequiredColumn]:
     for at, band in enumerate(photometry.bands):
         found += named(f"bands.{band}", photometry.values[at], photometry.errors[at])
         key = "reddening" if photometry.dust[at].holds == "reddening" else f"extinction.{band}"
-        found += named(key, photometry.extinctions[at])
+        found += named(key, photometry.values[at] and photometry.extinctions[at])
     return found + [
         RequiredColumn(f"inputs.{at}", name) for at, name in enumerate(photometry.inputs)
     ]

@@ -88,9 +88,9 @@ def _swapped(photometry: Photometry, rows: Measurements) -> Iterator[str]:
 def wrong_columns(photometry: Photometry, table: pa.Table) -> Iterator[str]:
     """A clause for each band whose own unit, or most of whose numbers, its kind cannot have."""
     table = select(table, photometry.columns())
-    for name in photometry.values:
+    for name in filter(None, photometry.values):
         unit = unit_of(table, name)
-        if photometry.kind == "flux":
+        if photometry.given_kind == "flux":
             if units.is_magnitude(unit) and not photometry.unit:
                 yield f"{name!r} is in {unit}: {IF_MAGNITUDES}"
         elif units.size(unit):
@@ -110,7 +110,7 @@ def other_kind(described: Arrays, photometry: Photometry) -> str | None:
     """A clause if the described magnitudes are distributed as fluxes are, or the reverse."""
     quantiles = described["magnitude"][~np.isnan(described["magnitude"][:, LOWEST])]
     low, middle, high = quantiles[:, [LOW, MEDIAN, HIGH]].T
-    name = photometry.values[0] if photometry.values else ""
+    name = next(filter(None, photometry.values), "")
     if not len(quantiles):
         return None
     if photometry.kind == "flux":

@@ -37,6 +37,10 @@ def from_zero_point(zero_point: float) -> str:
     return f"{10 ** (0.4 * (MICROJANSKY - zero_point)):.12g} uJy"
 
 
+# The flux of an AB magnitude of 0.
+AB = from_zero_point(0)
+
+
 @cache
 def size(unit: str) -> Size | None:
     """None for anything but a flux density per frequency or per wavelength."""
@@ -57,6 +61,11 @@ def size(unit: str) -> Size | None:
     return None
 
 
+def usual_near(microjanskys: float) -> str | None:
+    """The usual unit that is within half a magnitude of this size, if one is."""
+    return next((name for name in _USUAL if 0.63 < _USUAL[name] / microjanskys < 1.58), None)
+
+
 def is_magnitude(unit: str) -> bool:
     return bool(re.fullmatch(r"(AB|ST|Vega)? ?mag(nitudes?|s)?( ?\(.*\))?", unit.strip(), re.I))
 
@@ -73,14 +82,17 @@ def require(unit: str) -> Size:
     return found
 
 
-def factor(source: str, target: str) -> float:
-    """What turns fluxes in `source` into fluxes in `target`. It is 1 if either is unknown."""
+def factor(source: str, target: str, pivot: float | None = None) -> float:
+    """What turns fluxes in `source` into fluxes in `target`. It is 1 if either is unknown.
+
+    The band's `pivot` wavelength, in Å, leads from fluxes per wavelength to those per frequency.
+    """
     if not source or not target or source == target:
         return 1.0
     ours, theirs = require(source), require(target)
-    if ours.power != theirs.power:
+    if ours.power != theirs.power and pivot is None:
         raise UserError(
             f"fluxes in {source} cannot be converted to {target}, as one is per wavelength and the "
             "other per frequency. Convert the columns at each band's pivot wavelength."
         )
-    return ours.scale / theirs.scale
+    return float(ours.scale / theirs.scale * (pivot or 1) ** (ours.power - theirs.power))

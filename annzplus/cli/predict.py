@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from annzplus.cli.options import add_file_options
 from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
 from annzplus.config.catalogues import Catalogue, Densities, Properties
+from annzplus.config.spelling import KEYS, as_option, spelt
 from annzplus.errors import UserError, suggest
 from annzplus.files import protect_contents, protect_inputs, user_path
 from annzplus.io.reading import expand, open_file
@@ -39,8 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         help="what IN calls a column of the training sample, such as mag_u=MAG_U_AUTO; "
-        "err_u= says that IN has no such error column",
+        "mag_u= says that IN lacks the band, and err_u= only its error",
     )
+    add("--photometry", choices=("magnitude", "flux"), help="what IN's bands hold")
+    add("--unit", help="the fluxes' unit, such as uJy or nanomaggy (default: IN's own)")
+    add("--zero-point", type=float, metavar="MAG", help="the AB magnitude of a flux of 1")
+    add("--errors", choices=("sigma", "inverse_variance"), help="what IN's error columns hold")
+    add("--reddening", metavar="COLUMN", help="a column of E(B-V), to correct for Galactic dust")
+    add("--limits", choices=("negative_error",), help="how IN marks upper limits")
+    add("--vega", metavar="BAND", nargs="*", help="the bands that IN has on the Vega system")
     add("--id", metavar="COLUMN", help="the IDs (default: as in the sample, or row numbers)")
     add("--keep", metavar="COLUMN", nargs="+", action="extend", help="columns to copy to OUT")
     add(
@@ -65,6 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="show no progress bar and no closing line")
 
 
+@spelt(as_option)
 def run(arguments: argparse.Namespace) -> None:
     source, *others = expand(arguments.source)
     if others:
@@ -83,22 +93,25 @@ def run(arguments: argparse.Namespace) -> None:
     committee = load(arguments.committee)
     inherited = (committee.id, committee.redshift)
     known = [*committee.photometry.columns(), *filter(None, inherited)]
-    mapping = _mapping(arguments.map, known, committee.photometry.errors)
+    mapping = _mapping(arguments.map, known, {*known} - {*committee.photometry.inputs, *inherited})
     id, redshift = (mapping.get(name or "") for name in inherited)
     options: dict[str, Any] = {"format": arguments.format, "hdu": arguments.hdu}
     keys = {"id": arguments.id or id, "redshift": redshift, "keep": arguments.keep}
+    keys |= {key: getattr(arguments, key) for key in KEYS}
     with explained("the options"):
         catalogue = Catalogue(
             path=[str(source)], pdf=_densities(arguments), properties=_properties(arguments), **keys
         )
     stored = open_file(source, **options)
-    photometry = committee.photometry.renamed(mapping)
+    committee = replace(committee, photometry=committee.photometry.renamed(mapping))
+    committee = committee.restated(catalogue)
+    photometry = committee.photometry
     try:
         columns = find_columns(stored.names, photometry, catalogue, inherited, str(source))
     except UserError as error:
         raise UserError(
             f"{error} Give other names with --map TRAINED=YOURS, or do "
-            "without an error column with --map TRAINED=."
+            "without a band, an error or an extinction with --map TRAINED=."
         ) from None
     if not arguments.no_check:
         sample = committee.typical
@@ -129,11 +142,13 @@ def _protect_users_files(files: dict[str, Path], keep: list[str]) -> None:
         protect_contents(path, lost[kind], "Choose another name, or add --overwrite.")
 
 
-def _mapping(pairs: list[str], known: list[str], errors: Collection[str | None]) -> dict[str, str]:
+def _mapping(
+    pairs: list[str], known: list[str], optional: Collection[str | None]
+) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in pairs:
         trained, equals, yours = pair.partition("=")
-        if not (yours or (equals and trained in errors)):
+        if not (yours or (equals and trained in optional)):
             raise UserError(f"--map {pair}: expected TRAINED=YOURS, such as {known[0]}=MY_COLUMN.")
         if trained not in known:
             advice = suggest(trained, known) or f" It has {', '.join(known)}."

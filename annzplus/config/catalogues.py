@@ -136,13 +136,18 @@ class Catalogue(Source):
     committee: str | None = None
     """A committee file, in place of `sample` and `model`."""
     photometry: Literal["magnitude", "flux"] | None = None
-    """What the bands hold, which must be what the sample's hold."""
+    """What the bands hold, if not what the sample's hold. They are converted."""
     unit: Text | None = None
-    """The fluxes' unit, such as `uJy` or `nanomaggy`. By default the files', or the sample's."""
+    """The fluxes' unit, such as `uJy` or `nanomaggy`. By default the files', or the sample's.
+    Beside magnitudes, it is that of a committee whose fluxes had no recorded unit."""
     zero_point: ZeroPoint | None = None
     """The AB magnitude of a flux of 1, in place of `unit`."""
-    bands: dict[str, Band] = {}
-    """`[value column, error column]` for each band whose columns differ from the sample's."""
+    bands: dict[str, Band | None] = {}
+    """`[value column, error column]` for each band whose columns differ from the sample's, or
+    `null` for a band that the catalogue lacks."""
+    vega: Strings | None = None
+    """The bands on the Vega system. By default the sample's, but none among fluxes if the sample
+    has magnitudes."""
     errors: Literal["sigma", "inverse_variance"] | None = None
     """What the error columns hold."""
     extinction: dict[str, str | None] | None = None
@@ -204,7 +209,7 @@ class Catalogue(Source):
         for key in ("cuts", "weight", "realisations", "zero_point_error"):
             if not self.bins and key in _given(self):
                 raise ValueError(f"`{key}` has no effect without `bins`, such as `{{equal: 1}}`")
-        one_unit(self.photometry, self.unit, self.zero_point)
+        one_unit(None, self.unit, self.zero_point)
         one_meaning(self.undetected, self.unobserved)
         no_reddening(self.extinction or {})
         return self

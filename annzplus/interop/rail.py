@@ -236,7 +236,7 @@ def _fit_with_limits(table: Any, keys: dict[str, Any], limits: dict[str, float])
 
 def _photometry(trained: Photometry, config: Any, present: list[str]) -> Photometry:
     """The committee's photometry, in the columns and placeholders of the table at hand."""
-    if trained.kind == "magnitude":
+    if trained.given_kind == "magnitude":
         undetected, unobserved = _placeholders(config, trained.undetected, trained.unobserved)
         trained = replace(trained, undetected=tuple(undetected), unobserved=tuple(unobserved))
     untouched = all(config[key] == SHARED_PARAMS[key] for key in ("bands", "err_bands"))

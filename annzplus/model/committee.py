@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,10 +13,13 @@ import numpy as np
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.measurements import MEASURED, Measurements
 from annzplus.catalogue.photometry import Photometry
-from annzplus.errors import UserError
+from annzplus.config.base import explained
+from annzplus.config.catalogues import Catalogue
+from annzplus.errors import UserError, about
 from annzplus.files import user_path
 from annzplus.io.tables import names_of
 from annzplus.model import committee_file, tables
+from annzplus.model.absent_bands import with_nearest_held_out
 from annzplus.model.class_shares import ClassShares
 from annzplus.model.coverage.novelty import Coverage, widening
 from annzplus.model.dataset import Dataset
@@ -79,6 +82,8 @@ class Committee:
     roles: ClassRoles = field(default_factory=ClassRoles)
     class_shares: ClassShares | None = None
     held_out_redshifts: HeldOutRedshifts | None = None
+    # The same galaxies as they are predicted from other sets of bands.
+    other_held_out: tuple[HeldOutRedshifts, ...] = ()
     template_record: TemplateRecord | None = None
     # The share of the held-out rows that were given their own class.
     held_out_accuracy: float | None = None
@@ -240,6 +245,79 @@ class Committee:
         id = tables.label_columns(names_of(table), self.photometry, self.id, None)[0]
         id = id or frames.index_name(table)
         return tables.checked(self, table, filter(None, [id, redshift]), check), id
+
+    def with_photometry(
+        self,
+        *,
+        bands: Mapping[str, str | Sequence[str] | None] | None = None,
+        photometry: str | None = None,
+        unit: Any = None,
+        zero_point: float | None = None,
+        errors: str | None = None,
+        reddening: str | Mapping[str, Any] | None = None,
+        extinction: Mapping[str, str | None] | None = None,
+        limits: str | None = None,
+        vega: str | Sequence[str] | None = None,
+        undetected: float | Sequence[float] | None = None,
+        unobserved: float | Sequence[float] | None = None,
+        inputs: str | Sequence[str] | None = None,
+    ) -> "Committee":
+        """The same committee for a catalogue whose photometry is given in another way.
+
+        The arguments are the keys of a catalogue in the config. What is not given stays.
+
+        Parameters
+        ----------
+        bands : dict, optional
+            `[value column, error column]` for each band whose columns differ, or None for a band
+            that the catalogue lacks.
+        photometry : {"magnitude", "flux"}, optional
+            What the bands hold, whatever the committee was trained on.
+        unit, zero_point : optional
+            The fluxes' unit, or the AB magnitude of a flux of 1. By default the columns' own.
+        errors : {"sigma", "inverse_variance"}, optional
+            What the error columns hold.
+        reddening, extinction : optional
+            A column of E(B-V), or each band's column of extinction. `extinction={}` says that the
+            bands are corrected already.
+        limits : {"negative_error"}, optional
+            How upper limits are marked.
+        vega : list of str, optional
+            The bands that are on the Vega system.
+        undetected, unobserved : list of float, optional
+            The values that mean too faint, and never measured.
+        inputs : list of str, optional
+            The columns of the further inputs, in their order.
+
+        Returns
+        -------
+        Committee
+            It reads such catalogues, and can be saved. This one is not changed.
+
+        Examples
+        --------
+        >>> without_u = committee.with_photometry(bands={"u": None})
+        >>> len(without_u.predict(galaxies.drop(columns=["mag_u", "err_u"])))
+        600
+        """
+        keys: dict[str, Any] = {"bands": bands or {}, "inputs": inputs, "vega": vega}
+        keys |= {"photometry": photometry, "unit": unit, "zero_point": zero_point, "errors": errors}
+        keys |= {"reddening": reddening, "extinction": extinction, "limits": limits}
+        keys |= {"undetected": undetected, "unobserved": unobserved}
+        with explained("with_photometry"):
+            catalogue = Catalogue.model_validate({"path": "table", **keys})
+        with about("with_photometry"):
+            return self.restated(catalogue)
+
+    def restated(self, catalogue: Catalogue) -> "Committee":
+        """`with_photometry`, for keys that are validated already."""
+        photometry = self.photometry.restated(catalogue)
+        if {*photometry.vega} ^ {*photometry.given_vega} and not photometry.pivots:
+            # Files before format 3 hold only the curves' names.
+            from annzplus.templates.systems import with_systems
+
+            photometry = with_systems(photometry)
+        return with_nearest_held_out(replace(self, photometry=photometry))
 
     def save(self, path: str | Path) -> None:
         """Write the committee file, which `annzplus.load` and the commands open.

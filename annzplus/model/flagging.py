@@ -21,13 +21,13 @@ FEWEST_LABELS = 20
 
 def novelty_of(committee: Committee, measurements: Measurements) -> tuple[Array, Array]:
     """The novelty among all the training rows, and which rows no labelled one is near."""
-    templates = committee.template_record
+    templates, absent = committee.template_record, committee.photometry.absent
     if templates and templates.labels < FEWEST_LABELS and not committee.classes:
-        return templates.coverage.novelty(measurements), np.ones(len(measurements), bool)
-    novelty = committee.coverage.novelty(measurements)
+        return templates.coverage.novelty(measurements, absent), np.ones(len(measurements), bool)
+    novelty = committee.coverage.novelty(measurements, absent)
     unlabelled = novelty > LIMIT
     if templates and (rows := np.flatnonzero(novelty > WIDEN_FROM)).size:
-        taught = templates.coverage.novelty(measurements.take(rows))
+        taught = templates.coverage.novelty(measurements.take(rows), absent)
         novelty[rows] = np.minimum(novelty[rows], taught)
     return novelty, unlabelled
 

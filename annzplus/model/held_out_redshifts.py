@@ -29,6 +29,7 @@ class HeldOutRedshifts:
     edges:  (features, CELLS - 1) the bounds between cells.
     spread: the density's standard deviation; NaN in a committee of format 1.
     patch:  the number of the row's patch of sky, or -1 where that is unknown.
+    absent: the indices of the bands that they were predicted without.
     """
 
     steps: Array
@@ -37,6 +38,7 @@ class HeldOutRedshifts:
     weight: Array
     spread: Array
     patch: Array
+    absent: tuple[int, ...] = ()
 
     @property
     def redshifts(self) -> Array:

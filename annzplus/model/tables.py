@@ -14,6 +14,7 @@ from annzplus.arrays import Array, Arrays
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_table
+from annzplus.config.spelling import as_argument, spelt
 from annzplus.errors import UserError
 from annzplus.io.cells import check_ids
 from annzplus.io.fields import is_number, is_text
@@ -57,7 +58,8 @@ def checked(
     """The committee's columns of any table, and some `further` ones, past the photometry check."""
     arrow = to_arrow(table, [*committee.photometry.columns(), *further])
     if check:
-        check_table(committee.typical, committee.photometry, arrow)
+        with spelt(as_argument):
+            check_table(committee.typical, committee.photometry, arrow)
     return arrow
 
 

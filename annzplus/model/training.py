@@ -21,6 +21,7 @@ from annzplus.catalogue.subsample import joined
 from annzplus.config.recipes import Recipe
 from annzplus.config.samples import Sample
 from annzplus.errors import UserError
+from annzplus.model.absent_bands import held_out_without
 from annzplus.model.class_shares import ClassShares, change_of_odds
 from annzplus.model.classes import ClassCalibration
 from annzplus.model.committee import Committee
@@ -35,6 +36,7 @@ from annzplus.model.recipes import stages
 from annzplus.model.teaching.taught import Taught
 from annzplus.model.training_set import TrainingSet
 from annzplus.templates.reddening import ready_for_reddening
+from annzplus.templates.systems import with_systems
 
 
 class HeldOut(NamedTuple):
@@ -97,9 +99,10 @@ def combine(
     )
     notes = [roles.note()] if roles.names and roles.with_redshifts else []
     notes += [*map(str, state.pop("notes", [])), *(templates.notes() if templates else [])]
+    photometry = with_systems(ready_for_reddening(sample))
     committee = Committee(
         recipe=settings.recipe,
-        photometry=ready_for_reddening(sample).trained_in(described.typical["units"].tolist()),
+        photometry=photometry.trained_in(described.typical["units"].tolist()),
         id=sample.id,
         redshift=sample.redshift,
         outputs=sample.outputs,
@@ -121,13 +124,13 @@ def combine(
         # What is compared with the target needs the held-out rows as it would measure them.
         surveyed = adaptation.renoise(labelled)
         seen = HeldOut(*committee.held_out(surveyed))
-    surveyed = surveyed.take(seen.rows)
     if committee.has_redshifts:
-        spectra = keep_spectra(committee.coverage, surveyed, seen.estimates)
+        spectra = keep_spectra(committee.coverage, surveyed.take(seen.rows), seen.estimates)
         committee = replace(committee, held_out_redshifts=spectra)
+        committee = replace(committee, other_held_out=held_out_without(committee, surveyed))
     if state and (target := training.target) is not None:
         if committee.classes:
-            committee = _with_shares_of(target, committee, surveyed, seen.estimates)
+            committee = _with_shares_of(target, committee, surveyed.take(seen.rows), seen.estimates)
         if committee.has_redshifts and not templates:
             committee = _with_doubt_of(target, committee, labelled)
     if state and committee.classes:

@@ -94,7 +94,7 @@ def _jobs(config: Config, folders: Folders, afresh: bool) -> SurveyJobs:
     if catalogue.committee:
         file = user_path(catalogue.committee)
         survey = Survey(folders, settings, file, checksum(file) if file.is_file() else None, {})
-        committee, training = survey.committee, []
+        committee, training = survey.trained, []
         photometry, inherited = committee.photometry, (committee.id, committee.redshift)
         rate, redshifts = RECIPES[committee.recipe].rows_per_second, committee.has_redshifts
         if catalogue.properties:

@@ -50,5 +50,5 @@ def run(output: Path, *, survey: Survey) -> None:
 def _rows(survey: Survey, part: Part) -> int:
     if part.rows is not None:
         return part.rows
-    band = survey.photometry.values[:1]
+    band = survey.photometry.columns()[:1]
     return sum(map(len, blocks(part.path, band, numeric=band, **survey.options(part))))

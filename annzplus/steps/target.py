@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from annzplus.arrays import load_record, save_record
 from annzplus.catalogue.measurements import Measurements
-from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_files
 from annzplus.catalogue.required_columns import of_photometry, require_in_files
 from annzplus.catalogue.subsample import Unlabelled, subsample
@@ -16,13 +15,14 @@ from annzplus.errors import about
 from annzplus.io.reading import blocks, expand
 from annzplus.model.training import SampleDescription
 from annzplus.templates.reddening import ready_for_reddening
+from annzplus.templates.systems import with_systems
 
 
 def run(
     described: Path, output: Path, *, name: str, catalogue: Catalogue, sample: PhotometryConfig
 ) -> None:
     typical = load_record(described, SampleDescription).typical
-    trained = (ready_for_reddening if catalogue.reddening else Photometry.from_config)(sample)
+    trained = with_systems(ready_for_reddening(sample))
     with about(f"catalogue {name!r}"):
         photometry = trained.trained_in(typical["units"].tolist()).restated(catalogue)
         paths, options = expand(catalogue.path), catalogue.read_options()

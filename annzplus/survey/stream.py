@@ -201,8 +201,9 @@ class Predictor:
         if self.fitter:
             counts["no_model"] += int(np.count_nonzero(flags & NO_MODEL))
         unobserved = np.count_nonzero(measurements.state == UNOBSERVED, axis=1).tolist()
-        for band, count in zip(self.committee.photometry.bands, unobserved, strict=True):
-            counts[_UNOBSERVED + band] += count
+        for at, band in enumerate(self.committee.photometry.bands):
+            if at not in self.committee.photometry.absent:
+                counts[_UNOBSERVED + band] += unobserved[at]
         if pdf is not None:
             counts.update(qp.add_densities(pdf, self.committee, estimates, self.grid))
         if self.catalogue.bins:

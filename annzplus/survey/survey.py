@@ -44,14 +44,19 @@ class Survey:
         return f"catalogue {self.folders.name!r}"
 
     @cached_property
-    def committee(self) -> Committee:
+    def trained(self) -> Committee:
         if self.checksum and checksum(self.committee_file) != self.checksum:
             raise UserError(f"{self.committee_file} has changed since the run began. Run again.")
         return load(self.committee_file)
 
     @cached_property
+    def committee(self) -> Committee:
+        """The committee as it reads this catalogue."""
+        return self.trained.restated(self.catalogue)
+
+    @property
     def photometry(self) -> Photometry:
-        return self.committee.photometry.restated(self.catalogue)
+        return self.committee.photometry
 
     @cached_property
     def sharding(self) -> Sharding:
@@ -61,7 +66,8 @@ class Survey:
     def sample(self) -> SampleRows | None:
         if not self.splits:
             return None
-        photometry, id = self.committee.photometry, "id" if self.committee.id else None
+        photometry, id = self.trained.photometry, "id" if self.committee.id else None
+        photometry = photometry.renamed({photometry.values[b]: "" for b in self.photometry.absent})
         columns = ["id", *photometry.columns()]
         splits = {name: read(path, columns) for name, path in self.splits.items()}
         return SampleRows(splits, photometry, id)

@@ -68,7 +68,8 @@ RIGHT = {
 
 @pytest.mark.parametrize(("change", "message"), WRONG.values(), ids=WRONG)
 def test_a_mistake_in_a_survey_is_named(change, message):
-    with pytest.raises(UserError, match=f"the table plainly.*({message}).*check=False"):
+    advice = "set `photometry: flux`.$" if message.endswith((" has", "fluxes")) else "check=False"
+    with pytest.raises(UserError, match=f"the table plainly.*({message}).*{advice}"):
         check_table(SAMPLE, MAGNITUDES, arrow(frame := galaxies(), **change(frame)))
 
 

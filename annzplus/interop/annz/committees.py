@@ -136,6 +136,11 @@ def export_weights(committee: Committee, folder: Path) -> list[Path]:
         raise UserError(
             f"ANNz's files cannot hold the recipe {committee.recipe!r}, only annz and annz+."
         )
+    if committee.photometry.absent or committee.photometry.given_kind != committee.photometry.kind:
+        raise UserError(
+            "ANNz's files cannot leave out a band or convert fluxes. Export the committee as it "
+            "was before `with_photometry`."
+        )
     if committee.photometry.kind == "flux":
         raise UserError(
             "this committee turns fluxes into asinh magnitudes, which ANNz's files cannot "

@@ -6,6 +6,7 @@ above the limit for a row that is fainter than the labels, or noisier than train
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,7 +52,8 @@ class Coverage:
     depth: ErrorLimit | None = None
 
     @np.errstate(all="ignore")
-    def novelty(self, measurements: Measurements) -> Array:
+    def novelty(self, measurements: Measurements, absent: Sequence[int] = ()) -> Array:
+        """`absent` are the bands that the whole catalogue lacks, whose gaps are no novelty."""
         standard = self.space.standardise(measurements)
         sparsity = self.sparsity(standard)
         if self.depth:
@@ -61,7 +63,7 @@ class Coverage:
         last_decade = self.knots[-1] - self.knots[len(LEVELS) // 2]
         novelty += np.log1p(np.maximum(sparsity - self.knots[-1], 0) / last_decade)
         if (measurements.state != MEASURED).any() or np.isnan(measurements.inputs).any():
-            np.maximum(novelty, self._of_gaps(measurements), out=novelty)
+            np.maximum(novelty, self._of_gaps(measurements, absent), out=novelty)
         if self.edge:
             _raise_past_limit(novelty, self.edge.excess(standard))
         if self.depth:
@@ -69,20 +71,22 @@ class Coverage:
         return np.asarray(novelty)
 
     @np.errstate(all="ignore")
-    def causes(self, measurements: Measurements) -> Array:
+    def causes(self, measurements: Measurements, absent: Sequence[int] = ()) -> Array:
         """Why rows are outside: the first of `gaps`, `faint` and `noisy` to hold, or `rare`."""
         standard = self.space.standardise(measurements)
-        found = {"gaps": self._of_gaps(measurements) > LIMIT}
+        found = {"gaps": self._of_gaps(measurements, absent) > LIMIT}
         if self.edge:
             found["faint"] = self.edge.excess(standard) > 0
         if self.depth:
             found["noisy"] = self.depth.excess(measurements, standard) > 0
         return np.select(list(found.values()), list(found), "rare")
 
-    def _of_gaps(self, measurements: Measurements) -> Array:
+    def _of_gaps(self, measurements: Measurements, absent: Sequence[int]) -> Array:
+        gaps = _gaps(measurements)
+        gaps[list(absent)] = False
         measured = (measurements.state == MEASURED).sum(axis=0)
         scarcity = np.where(measured < self.fewest, 2 * LIMIT - measured / self.fewest, 0)
-        return np.asarray(np.maximum(_cost(_gaps(measurements), self.gap_cost), scarcity))
+        return np.asarray(np.maximum(_cost(gaps, self.gap_cost), scarcity))
 
     def sparsity(self, standard: Array) -> Array:
         """Minus the log density or, where that is unknown, the most extreme standardised input."""

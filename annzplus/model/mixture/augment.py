@@ -20,6 +20,9 @@ from annzplus.model.mixture.schedule import Schedule
 NEIGHBOURS, NEAR = 4, 0.04
 # The shares of rows that get larger errors, and that lose some of their values.
 DEGRADED, DAMAGED = 0.4, 0.1
+# The share of rows that lose bands as a whole catalogue may, and of those, the share that lose
+# them at an end, where no neighbours stand in for them.
+LACKING, AT_AN_END = 0.4, 0.8
 # The share of degraded rows whose errors grow by one factor in every band.
 EVENLY = 0.6
 
@@ -142,14 +145,26 @@ def degrade(
 def damage(readings: Readings, features: Features, rng: np.random.Generator) -> None:
     """Take values from a few rows, as a survey will even if the training set is complete."""
     size, count = readings.value.shape
-    rows = np.flatnonzero(rng.random(count) < DAMAGED)
-    some, bands = readings.take(rows), len(readings.error)
+    lot, bands = rng.random(count), len(readings.error)
+    rows = np.flatnonzero(lot < DAMAGED + LACKING * (bands > 2))
+    some, lacking = readings.take(rows), lot[rows] >= DAMAGED
     lost = rng.random(some.value.shape) < 0.3 * rng.random(len(rows)) ** 2
     lost[rng.integers(size, size=len(rows)), np.arange(len(rows))] = True
     # Failed measurements are often filed as non-detections.
     failed = lost & (rng.random(len(rows)) < 0.4)
-    failed[bands:] = False
+    failed[bands:] = failed[:, lacking] = lost[:, lacking] = False
+    lost[:bands, lacking] = _absent(bands, int(lacking.sum()), rng)
     some.value[lost], some.state[lost], some.excess[lost[:bands]] = np.nan, UNOBSERVED, 0
     some.value[failed], some.state[failed] = 0, UNDETECTED
     features.fill(some.value)
     readings.put(rows, some)
+
+
+def _absent(bands: int, count: int, rng: np.random.Generator) -> Array:
+    """(bands, count) runs of neighbouring bands. Most are of one band, and at an end."""
+    length = np.minimum(rng.geometric(0.75, count), bands // 2)
+    first = np.where(rng.random(count) < AT_AN_END, rng.random(count) < 0.4, rng.random(count)) * (
+        bands - length
+    )
+    place = np.arange(bands)[:, None] - first.round()
+    return np.asarray((place >= 0) & (place < length))

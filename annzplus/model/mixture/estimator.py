@@ -76,7 +76,8 @@ class MixtureEstimator:
         return np.hstack(parts, dtype=float)
 
     def held_out(self, labelled: Dataset) -> tuple[Array, Estimates]:
-        fold = folds.among(folds.dealt(labelled).fold, self.holds.shape[1])
+        dealt = labelled if labelled.fold.any() else folds.dealt(labelled)
+        fold = folds.among(dealt.fold, self.holds.shape[1])
         rows, parts = np.flatnonzero(self.holds.sum(axis=0)[fold]), []
         for run in chunks(len(rows)):
             inputs = self.features(labelled.measurements.take(rows[run]))

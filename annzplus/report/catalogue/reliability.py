@@ -51,7 +51,9 @@ def _reasons(results: CatalogueResults) -> dict[tuple[int, str], int]:
     }
     if outside := results.counts[first == OUTSIDE].sum():
         coverage = (committee.template_record or committee).coverage
-        causes = coverage.causes(results.overview.photometry("outside", committee))
+        causes = coverage.causes(
+            results.overview.photometry("outside", committee), committee.photometry.absent
+        )
         found |= {(OUTSIDE, text): outside * np.mean(causes == key) for key, text in CAUSES.items()}
     return {reason: round(rows) for reason, rows in sorted(found.items()) if round(rows)}
 
