@@ -129,18 +129,24 @@ def _is_colour(parts: Reading, has_error: bool) -> bool:
 
 def _distinct(bands: list[Band]) -> list[Band]:
     """One column for each filter of each instrument, all from one aperture where there is one."""
-    apertures = Counter(map(_aperture, bands))
-    order = {aperture: place for place, (aperture, _) in enumerate(apertures.most_common())}
-    best: dict[tuple[str, str], Band] = {}
+    ways = Counter(map(_aperture, bands))
+    order = {way: place for place, (way, _) in enumerate(ways.most_common())}
+    filters = len({band.filter for band in bands})
+    best: dict[tuple[str, object], Band] = {}
     for band in sorted(bands, key=lambda b: (not b.error, order[_aperture(b)])):
-        best.setdefault((band.filter, instrument(band.value.name)), band)
+        # An aperture is numbered, or comes with most filters. Other words name an instrument.
+        way = _aperture(band)
+        aperture = ways[way] > max(filters / 2, 1) or any(word[-1].isdigit() for word in way)
+        other = way if band.error and not aperture else ""
+        best.setdefault((band.filter, instrument(band.value.name) or other), band)
     # Beside bands with errors, a column that is named neither like them nor after a filter is
     # something else.
     patterns = [_pattern(band) for band in bands if band.error]
+    measured = {band.filter for band in bands if band.error}
 
     def is_band(band: Band) -> bool:
         named = bool(reading(band.value.name).filters) or _pattern(band) in patterns
-        return bool(band.error) or named or len(patterns) < 2
+        return bool(band.error) or (band.filter not in measured and (named or len(patterns) < 2))
 
     return [band for band in bands if band in best.values() and is_band(band)]
 

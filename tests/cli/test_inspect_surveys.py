@@ -334,6 +334,11 @@ def test_two_instruments_keep_a_filter_each(sample_of):
     assert set(curves) == {"sdss_g0", "sdss_r0", "panstarrs_g", "panstarrs_r"}
 
 
+def test_unknown_instruments_are_no_apertures(sample_of):
+    bands = "ctio_u vimos_u f435w f606w isaac_ks hawki_ks"
+    assert len(sample_of(photometry(bands, mag="mag_{}", err="err_{}"))["bands"]) == 6
+
+
 def test_an_id_that_repeats_is_passed_over(sample_of):
     columns = {"objid": ROW % 40, "name": [f"J{row}" for row in ROW]}
     assert sample_of(columns | photometry("g r", mag="mag_{}"))["id"] == "name"
