@@ -28,6 +28,11 @@ RUNS = {
     "spectroscopy": (["spectroscopy"], False),
     **{name: ([name], True) for name in ("scarce", "classes", "intervals", "flags", "shift")},
     **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation", "absent_bands")},
+    **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation")},
+    **{name: ([name], True) for name in ("report", "nz", "ablation")},
+    **{name: ([name], True) for name in ("report", "nz", "learning_curve", "ablation")},
+    "nz_fields": (["nz_fields"], True),
+    "dask_workers": (["dask_workers"], False),
     "adaptation": (["ablation", "--adaptation"], True),
 }
 

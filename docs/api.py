@@ -4,6 +4,7 @@ import inspect
 import re
 
 import annzplus
+from annzplus.interop import dask
 from annzplus.interop.sklearn import PhotozClassifier, PhotozRegressor
 
 HEADER = """# Python reference
@@ -37,6 +38,7 @@ def entry_points():
     """Everything that the page describes, by name: the functions, then the classes."""
     public = {f"annzplus.{name}": getattr(annzplus, name) for name in annzplus.__all__}
     found = {name: entry for name, entry in public.items() if not inspect.isclass(entry)}
+    found["annzplus.interop.dask.predict"] = dask.predict
     for kind, methods in METHODS.items():
         found[kind.__name__] = kind
         found |= {f"{kind.__name__}.{method}": getattr(kind, method) for method in methods}

@@ -40,6 +40,8 @@ BENCHMARKS = {
     ".flags": ("sdss", "shared"),
     ".intervals": ("--parts depth --catalogues sdss", "shared"),
     ".nz": ("--parts time --rows 3000", ""),
+    ".nz_fields": ("--draws 1", "shared"),
+    ".dask_workers": ("--rows 2400 --repeats 1", "distributed"),
     ".prediction": ("sdss --rows 3000", "shared flexcode"),
     ".release": (
         f"{quote(str(ROOT))} --configs --catalogues dc2 --recipes annz+ --rows 3000 --repeats 1",
@@ -140,7 +142,7 @@ def cases():
 
 @pytest.mark.parametrize("text", list(cases()))
 def test_a_page_s_examples(text, quick_start, schema, tmp_path, monkeypatch):
-    for extra in set(re.findall(r"^(?:from|import) (rail|qp)\b", text, re.MULTILINE)):
+    for extra in set(re.findall(r"^(?:from|import) (rail|qp|dask)\b", text, re.MULTILINE)):
         pytest.importorskip({"rail": "rail.core"}.get(extra, extra))
     folder = shutil.copytree(quick_start[0], tmp_path / "demo")
     monkeypatch.chdir(folder)

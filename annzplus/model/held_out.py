@@ -40,8 +40,13 @@ def keep_spectra(
         edges=edges,
         weight=(labelled.weight / labelled.weight.mean()).astype(np.float32),
         spread=np.sqrt(variance).astype(np.float16),
-        patch=sky_patches(labelled.position),
+        patch=_patches(labelled),
     )
+
+
+def _patches(labelled: Dataset) -> Array:
+    """Patches of sky or, where there are no positions, the sample's `split.groups`."""
+    return labelled.field if np.isnan(labelled.position).all() else sky_patches(labelled.position)
 
 
 def moments(densities: Mixture) -> tuple[Array, Array]:

@@ -150,3 +150,13 @@ def test_a_class_called_second_keeps_its_column(committee):
     assert "class second" in str(after.attrs["annzplus"]["columns"]["p_second"])
     if committee.recipe == "mixture":
         np.testing.assert_array_equal(after["p_second_peak"], before["p_second"])
+
+
+def test_a_bin_states_its_share_of_stars(committee):
+    table = objects(6000, seed=1)[0]
+    found = annzplus.nz(committee, table, bins=[0, 1, 4])
+    true = [np.mean(table["kind"][found.bin == number] == "star") for number in range(2)]
+    # Three standard deviations of the true share.
+    assert min(true) > 0.02 and found.columns["stars"] == pytest.approx(true, abs=0.023)
+    stated = committee.predict(table)["p_star"].groupby(found.bin).mean()[[0, 1]]
+    assert found.columns["stars"] == pytest.approx(stated, abs=1e-4)

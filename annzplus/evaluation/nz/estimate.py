@@ -23,7 +23,7 @@ from annzplus.nn.threads import one_thread
 # The grid takes the first of these spacings that needs no more than POINTS, or else the last.
 SPACINGS, POINTS = (0.001, 0.002, 0.005, 0.01), 500
 _NOTHING_HELD = "The committee holds no redshifts to check its densities, so there are no errors."
-_NO_PATCHES = "The errors leave out cosmic variance, which needs the sample's `position`."
+_NO_PATCHES = "The errors leave out cosmic variance, which needs the sample's `position` or groups."
 _LACKING = (
     "The labels may lack about {:.0%} of the survey, which has other colours at the same "
     "magnitudes. The errors allow for those galaxies to lie at other redshifts."
@@ -97,6 +97,7 @@ def distributions(
         "weight": counted[4],
         "patches": np.full(count, patches),
         "lacking": np.full(count, lacking.share if lacking else 0.0),
+        "stars": counted[5],
     }
     # Each point stands for the redshifts nearest to it, so areas are 1 by the trapezoid rule.
     spans = np.diff(z, prepend=z[0]) / 2 + np.diff(z, append=z[-1]) / 2
@@ -134,14 +135,16 @@ def _stacks(committee: Committee, sums: Arrays, count: int, top: float) -> tuple
 
 
 def _counted(sums: Arrays, index: int, edges: Sequence[float] | None) -> list[float]:
-    """A bin's two ends, rows, flagged share and weight. With no edge it ends where its rows do."""
+    """A bin's ends, rows, flagged share, weight and share of stars. Its rows give any open end."""
     rows, weights = (tally.histogram(sums[name], index, 2) for name in ("rows", "weights"))
     steps = np.flatnonzero(_by_step(sums, index)[0]) - STEPS_BELOW_ZERO
     ends = np.array([steps[0], steps[-1] + 1] if len(steps) else [np.nan] * 2) / STEPS_PER_UNIT
     if edges:
         ends = np.where(np.isfinite(edges[index : index + 2]), edges[index : index + 2], ends)
     total = weights.sum()
-    return [*ends, rows.sum(), weights[1] / total if total else math.nan, total]
+    stars = tally.histogram(sums["stars"], index, 1)[0] if "stars" in sums else 0.0
+    flagged, stars = np.array([weights[1], stars]) / (total or math.nan)
+    return [*ends, rows.sum(), flagged, total, stars]
 
 
 def _by_step(sums: Arrays, index: int) -> Array:

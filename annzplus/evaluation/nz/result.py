@@ -77,6 +77,15 @@ class RedshiftDistributions:
         names = [f"{kind}_{index}" for kind in ("mean", "width") for index in range(len(bins))]
         covariance = dict(zip(names, self.covariance, strict=True))
         files.write_csv(folder / "nz_covariance.csv", {"quantity": np.array(names)} | covariance)
-        files.write_sacc(folder / "nz.sacc.fits", z, self.nz, self.notes)
-        files.write_cosmosis(folder / "nz.cosmosis.fits", z, self.nz, self.notes)
+        files.write_sacc(
+            folder / "nz.sacc.fits", z, self.nz, self._shifts_and_stretches(), self.notes
+        )
+        files.write_cosmosis(folder / "nz.cosmosis.fits", z, self.nz, self.realisations, self.notes)
         files.write_qp(folder / "nz_realisations.hdf5", z, self.realisations, self.notes)
+
+    def _shifts_and_stretches(self) -> Array:
+        """Their covariance, in pairs for the bins that hold weight. A stretch divides a width."""
+        filled = np.flatnonzero(self.nz.any(axis=1))
+        order = np.column_stack([filled, filled + len(self.nz)]).ravel()
+        slope = np.append(np.ones(len(self.nz)), -1 / np.fmax(self.columns["width"], 1e-9))[order]
+        return np.asarray(self.covariance[np.ix_(order, order)] * np.outer(slope, slope))

@@ -46,6 +46,11 @@ def block_sums(
         "squares": tally.BinnedWeights(bin, weight**2 * variance).count(kind),
         "components": weighted.count(components, estimates.densities.share),
     }
+    if stars := [
+        name for name in committee.classes if name not in committee.classes_with_redshifts
+    ]:
+        chance = np.sum([columns[f"p_{name}"] for name in stars], axis=0)
+        sums["stars"] = weighted.count(0 * kind, chance[None])
     for name in ("z_phot", "z_mean"):
         steps = to_steps(columns.get(name, columns["z_phot"])).astype(np.intp)
         sums[name] = weighted.count(steps[None] + STEPS_BELOW_ZERO)

@@ -37,9 +37,37 @@ def test_the_tables(found, folder):
 
 def test_sacc_opens_the_tracers(found, folder):
     tracers = pytest.importorskip("sacc").Sacc.load_fits(str(folder / "nz.sacc.fits")).tracers
-    assert list(tracers) == ["source_1", "source_2"]
-    assert np.array_equal(tracers["source_2"].z, found.z)
-    assert np.array_equal(tracers["source_2"].nz, found.nz[2])
+    assert {name: one.metadata["BIN"] for name, one in tracers.items()} == {
+        "source_0": 1,
+        "source_1": 2,
+    }
+    assert np.array_equal(tracers["source_1"].z, found.z)
+    assert np.array_equal(tracers["source_1"].nz, found.nz[2])
+
+
+def test_sacc_s_shifts_and_stretches_scatter_as_the_realisations_do(committee, survey, tmp_path):
+    found = nz(committee, survey, bins=[-2, -1, 0.4, 0.9])
+    found.save(tmp_path)
+    opened = pytest.importorskip("sacc").Sacc.load_fits(str(tmp_path / "nz.sacc.fits"))
+    uncertainty = opened.tracer_uncertainties["source"]
+    assert uncertainty.tracer_names == ["source_0", "source_1"]
+    assert uncertainty.mean.tolist() == [0, 1, 0, 1]
+    drawn = []
+    for curves in found.realisations[:, 1:].swapaxes(0, 1):
+        mean = np.trapezoid(curves * found.z, found.z)
+        width = np.sqrt(np.trapezoid(curves * found.z**2, found.z) - mean**2)
+        drawn += [mean, width.mean() / width]
+    factor = uncertainty.linear_transformation
+    scale = np.outer(*[np.std(drawn, axis=1)] * 2)
+    assert factor @ factor.T / scale == pytest.approx(np.cov(drawn) / scale, abs=0.1)
+
+
+def test_cosmosis_finds_each_realisation(found, folder):
+    with fits.open(folder / "nz.cosmosis.fits") as file:
+        assert len(file) == 2 + 7 and file["NZ_SOURCE"].header["BIN_1"] == 1
+        for number, curves in enumerate(found.realisations):
+            table = file[f"nz_source_realisation_{number}"].data
+            assert table["BIN2"] == pytest.approx(np.interp(table["Z_MID"], found.z, curves[2]))
 
 
 def test_qp_opens_the_realisations(found, folder):
@@ -80,6 +108,6 @@ def test_ccl_computes_a_shear_spectrum_from_each_file(folder):
     assert (near > 0).all() and (far > 2 * near).all()
     table = fits.getdata(folder / "nz.cosmosis.fits", "NZ_SOURCE")
     assert spectrum(table["Z_MID"], table["BIN2"]) == pytest.approx(far, rel=0.005, abs=0)
-    z, ensemble = tracers["source_2"].z, qp.read(str(folder / "nz_realisations.hdf5"))
+    z, ensemble = tracers["source_1"].z, qp.read(str(folder / "nz_realisations.hdf5"))
     drawn = np.array([spectrum(z, curve) for curve in ensemble.pdf(z)[7:]]) / far
     assert 0.001 < drawn.std() < 0.1 and drawn.mean() == pytest.approx(1, abs=0.05)
