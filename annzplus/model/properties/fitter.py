@@ -82,7 +82,7 @@ class Fitter:
     def best_model(self, row: Measurements, z: float) -> BestModel:
         """For a single `row`. Its mass is the median of the models drawn at that redshift."""
         at = np.clip([[z]], NEAREST, REDSHIFTS[-1]).repeat(self.settings.quantiles, axis=1)
-        found = posterior(self.grid, self.photometry(row), at, self._even_levels(1))
+        found = self._posterior(self.photometry(row), at, self._even_levels(1))
         model = found.model[0, 0, -1]
         scale = found.amplitude[0, 0, -1] / self.grid.peak[model]
         return BestModel(
@@ -102,7 +102,7 @@ class Fitter:
         flags, bands = estimates.columns["flags"], (photometry.precision > 0).sum(axis=1)
         fitted = _can_be_fitted(photometry, flags)
         z = self._redshifts(estimates, known, fitted, (np.arange(count) + 0.5) / count)
-        found = posterior(self.grid, photometry.take(fitted), z, self._even_levels(len(z)))
+        found = self._posterior(photometry.take(fitted), z, self._even_levels(len(z)))
 
         star = flags[fitted] & NO_REDSHIFT > 0
         columns = {name: np.where(star, np.nan, v) for name, v in self._columns(found).items()}
@@ -132,7 +132,7 @@ class Fitter:
         z = _fixed(z.clip(0, None), known)
         fitted = _can_be_fitted(photometry, flags) & (flags & NO_REDSHIFT == 0)
         at = z[fitted].clip(NEAREST, REDSHIFTS[-1])
-        found = posterior(self.grid, photometry.take(fitted), at, uniform[1, fitted, :, None])
+        found = self._posterior(photometry.take(fitted), at, uniform[1, fitted, :, None])
         noise = self._scatter(found)[..., None] * ndtri(uniform[2:, fitted])
         values = found.physical[..., 0] + noise
         values[2] = values[2].clip(0, None)
@@ -145,6 +145,9 @@ class Fitter:
         degrees = np.arange(len(self.state.bands) + 1) - 1
         level = fdtri(degrees.clip(1), self.state.settings.freedom, 1 - self.settings.unlikely)
         return np.where(degrees > 0, degrees * level, np.inf)
+
+    def _posterior(self, photometry: FittedPhotometry, z: Array, levels: Array) -> Posterior:
+        return posterior(self.grid, photometry, z, levels, self.settings.candidates)
 
     def _redshifts(
         self, estimates: Estimates, known: Array | None, fitted: Array, levels: Array

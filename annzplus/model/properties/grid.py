@@ -23,8 +23,6 @@ from annzplus.templates.population import Galaxies
 from annzplus.templates.restoring import restored
 from annzplus.templates.state import TemplateState
 
-# So many consecutive models are all the galaxies of an epoch, within 0.006 in ln(1 + z).
-WINDOW = GROUPS * GROUP
 # The star formation rate is the mean over this many Gyr.
 RECENT = 0.1
 
@@ -32,35 +30,51 @@ RECENT = 0.1
 class ModelGrid:
     """The models in order of redshift, with their priors and properties.
 
-    flux:      (bands, models) with each model's brightest band at 1.
+    flux:      (models, bands) with each model's brightest band at 1.
     log_scale: (models,) the log mass for which that is 1 µJy, less `log_dimming`.
     """
 
     def __init__(self, state: TemplateState) -> None:
         self.state, self.templates = state, restored(state)
         count = len(self.templates.models.flux)
-        self.flux = np.empty((len(state.bands), count), np.float32)
+        self.flux = np.empty((count, len(state.bands)), np.float32)
         self.peak = np.empty(count, np.float32)
         for model in np.array_split(np.arange(count), EPOCHS):
-            flux = self.templates.flux(model).T
-            self.peak[model] = flux.max(axis=0) + 1e-30
+            flux = self.templates.flux(model)
+            self.peak[model] = flux.max(axis=1) + 1e-30
             # The lower limit keeps single precision clear of its slow, subnormal numbers.
-            self.flux[:, model] = (flux / self.peak[model]).clip(1e-6, 1)
+            self.flux[model] = (flux / self.peak[model, None]).clip(1e-6, 1)
         dimming = np.repeat(log_dimming(REDSHIFTS), GROUP)
         self.log_scale = np.float32(9 - np.log10(self.peak) - dimming)
         self.galaxy = self.templates.models.galaxy
-        self._priors: dict[int, Array] = {}
+        self._candidates: dict[tuple[int, int], tuple[Array, Array]] = {}
         self._absolute: dict[bytes, Array] = {}
 
     def shift(self, model: Array) -> Array:
         """The index of each model's redshift in REDSHIFTS."""
         return np.asarray(model // GROUP)
 
-    def prior(self, index: int) -> Array:
-        """The (models,) probabilities at a given redshift, in one bin of brightness."""
-        if index not in self._priors:
-            self._priors[index] = self.templates.given_redshift(index).clip(1e-12, 1)
-        return self._priors[index]
+    def candidates(self, index: int, count: int) -> tuple[Array, Array]:
+        """For one bin of brightness, (shifts, count) models and their priors at that redshift.
+
+        This is priority sampling (Duffield et al. 2007): all the likely models are kept, and a few
+        unlikely ones stand for the rest.
+        """
+        if (index, count) not in self._candidates:
+            prior = self.templates.given_redshift(index).reshape(-1, GROUP)
+            wanted = np.sqrt(prior)
+            # Golden-ratio steps are as good as random numbers, and the same everywhere.
+            uniform = (np.arange(1, prior.size + 1) * 0.6180339887498949 % 1).reshape(prior.shape)
+            priority = wanted / uniform
+            ranked = np.argpartition(-priority, count, axis=1)
+            kept, limit = (
+                np.sort(ranked[:, :count]),
+                np.take_along_axis(priority, ranked[:, count, None], 1),
+            )
+            kept = kept + GROUP * np.arange(len(prior))[:, None]
+            weight = prior.take(kept) / np.minimum(wanted.take(kept) / limit, 1)
+            self._candidates[index, count] = kept.astype(np.int32), weight.astype(np.float32)
+        return self._candidates[index, count]
 
     @cached_property
     def epochs(self) -> list[Galaxies]:
@@ -110,7 +124,7 @@ def log_dimming(z: Array) -> Array:
 
 
 def first_shift(z: Array) -> Array:
-    """Where the window of models around each redshift starts."""
+    """The first of the GROUPS shifts around each redshift, which hold a whole epoch's galaxies."""
     shift = np.rint(np.log1p(z) / STEP - (GROUPS + 1) / 2)
     return np.asarray(shift.clip(0, len(REDSHIFTS) - GROUPS), np.intp)
 

@@ -1,6 +1,5 @@
 """Models drawn for each row at given redshifts. Properties, draws and figures all come from it."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,13 +9,11 @@ import numpy as np
 from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import ab_fluxes
 from annzplus.catalogue.measurements import Measurements
-from annzplus.model.properties.grid import WINDOW, ModelGrid, first_shift, log_dimming
+from annzplus.model.properties.grid import ModelGrid, first_shift, log_dimming
 from annzplus.model.properties.kernel import compare
 from annzplus.model.properties.settings import PropertySettings
-from annzplus.templates.models import GROUP
+from annzplus.templates.models import GROUPS
 from annzplus.templates.photometry import completed, prepare
-
-LANES = math.gcd(WINDOW, 160)
 
 
 class FittedPhotometry(NamedTuple):
@@ -96,8 +93,8 @@ class Posterior:
     @cached_property
     def best_flux(self) -> Array:
         """The (rows, redshifts, bands) µJy of the model of least χ²."""
-        flux = np.moveaxis(self.grid.flux.take(self.model[..., -1], axis=1), 0, 2)
-        return np.multiply(flux, self.amplitude[..., -1:], order="C")
+        flux = self.grid.flux.take(self.model[..., -1], axis=0)
+        return np.asarray(flux * self.amplitude[..., -1:])
 
     @property
     def chi2(self) -> Array:
@@ -106,8 +103,13 @@ class Posterior:
         return np.asarray((self.photometry.precision[:, None] * residual**2).sum(axis=2))
 
 
-def posterior(grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: Array) -> Posterior:
-    """Draw a model for each of the (rows, redshifts, draws) uniform `levels`."""
+def posterior(
+    grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: Array, count: int
+) -> Posterior:
+    """Draw a model for each of the (rows, redshifts, draws) uniform `levels`.
+
+    A row is compared with `count` models of each shift near its redshift.
+    """
     flux = photometry.measured
     # In units of each row's own size, single precision suffices for any flux.
     unit = np.abs(flux).max(axis=1, keepdims=True) + 1e-30
@@ -125,13 +127,13 @@ def posterior(grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: A
     # Cases of one redshift follow each other, so that its models stay in the processor's cache.
     order = np.argsort(shift.astype(np.int16), kind="stable")
     cases, bins = (
-        np.column_stack([order, row[order], GROUP * shift[order]]),
+        np.column_stack([order, row[order], shift[order]]),
         photometry.bin[row[order]],
     )
-    shape, freedom = (WINDOW // LANES, LANES), round(grid.state.settings.freedom)
+    freedom, found = round(grid.state.settings.freedom), (model, amplitude, fitted)
     for index in np.unique(photometry.bin):
-        some, prior = cases[bins == index], grid.prior(index)
-        compare(rows, some, grid.flux, prior, shape, freedom, model, amplitude, fitted)
+        some, candidates = cases[bins == index], grid.candidates(index, count)
+        compare(rows, some, grid.flux, candidates, GROUPS, freedom, found)
 
     unit = unit.astype(np.float32)[..., None]
     return Posterior(

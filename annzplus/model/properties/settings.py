@@ -8,6 +8,8 @@ class PropertySettings:
     # p(z) is sampled at this many evenly spaced quantiles, and so many models are drawn at each.
     quantiles: int = 8
     draws: int = 8
+    # A row is compared with this many models in each of six steps of redshift, a multiple of 32.
+    candidates: int = 128
     # A further fractional error of the models. Without it a bright galaxy rests on one or two.
     floor: float = 0.03
     # The library lacks some histories and dust laws, which adds this scatter to log mass, log SFR
