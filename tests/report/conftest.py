@@ -2,7 +2,9 @@
 
 import html
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -22,6 +24,24 @@ def words(results):
     """The page's text."""
     source = (results / "report.html").read_text(encoding="utf-8")
     return " ".join(html.unescape(re.sub("<[^>]+>", "", source[source.index("<main>") :])).split())
+
+
+@pytest.fixture
+def browser(tmp_path):
+    webdriver = pytest.importorskip("selenium.webdriver")
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("chromium and chromedriver are not on the path")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    off = ("gpu", "quic", "background-networking", "component-update", "sync")
+    flags = ["--headless", "--no-first-run", f"--user-data-dir={tmp_path}"]
+    flags += [f"--disable-{feature}" for feature in off] + ["--no-sandbox"] * (os.geteuid() == 0)
+    for flag in flags:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import re
 import shutil
 from copy import deepcopy
@@ -194,24 +193,6 @@ def test_a_config_without_samples_has_a_page(tmp_path, monkeypatch):
     page.write_report(run, tmp_path / "report.html")
     assert "no sample with known redshifts" in words(tmp_path)
     assert run.metrics_csv().startswith("sample,model,sigma_rms")
-
-
-@pytest.fixture
-def browser(tmp_path):
-    webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not on the path")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    off = ("gpu", "quic", "background-networking", "component-update", "sync")
-    flags = ["--headless", "--no-first-run", f"--user-data-dir={tmp_path}"]
-    flags += [f"--disable-{feature}" for feature in off] + ["--no-sandbox"] * (os.geteuid() == 0)
-    for flag in flags:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 def test_the_page_works_offline_in_a_browser(study, browser):

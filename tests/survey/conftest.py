@@ -14,7 +14,7 @@ from annzplus.config.root import validate
 from annzplus.io.writing import write
 from annzplus.pipeline import inputs, output_folder
 from annzplus.pipeline.surveys import survey_jobs
-from annzplus.steps import check, edges, manifest, shard
+from annzplus.steps import catalogue_report, check, edges, manifest, nz, shard
 from annzplus.survey.stream import Predictor
 from benchmarks import mock
 
@@ -91,6 +91,15 @@ class Project:
             raise mistakes[0]
         manifest.run(self.results / "manifest.json", survey=survey)
         return self.manifest()
+
+    def report(self, **keys):
+        """Run, and then write the catalogue's report. Gives its path."""
+        self.run(**keys)
+        survey = self.jobs().survey
+        if survey.catalogue.bins:
+            nz.run(survey=survey)
+        catalogue_report.run(self.results / "report.html", survey=survey)
+        return self.results / "report.html"
 
     def configure(self, **catalogues):
         config = {"catalogues": catalogues or {"dr1": self.catalogue}}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE, TEMPLATES
+from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, NO_REDSHIFT, OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, Warn, panel
 from annzplus.report.catalogue.results import CatalogueResults
 from annzplus.report.figures import catalogues
@@ -43,11 +43,12 @@ def blocks(results: CatalogueResults) -> Iterator[Block]:
 def _reasons(results: CatalogueResults) -> dict[tuple[int, str], int]:
     """The rows that are not reliable, by their flag and its reason."""
     flags, committee = results.flags, results.committee
-    order = [NO_ESTIMATE, NO_REDSHIFT, OUTSIDE]
+    order = [NO_ESTIMATE, NO_REDSHIFT, OUTSIDE, NO_MODEL]
     first = np.select([flags & flag > 0 for flag in order], order)
     found = {
         (NO_ESTIMATE, "without an estimate"): results.counts[first == NO_ESTIMATE].sum(),
         (NO_REDSHIFT, "probably stars"): results.counts[first == NO_REDSHIFT].sum(),
+        (NO_MODEL, "fitted by no model galaxy"): results.counts[first == NO_MODEL].sum(),
     }
     if outside := results.counts[first == OUTSIDE].sum():
         coverage = (committee.template_record or committee).coverage
