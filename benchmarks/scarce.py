@@ -4,6 +4,7 @@ python -m benchmarks.scarce                    four cases on deep2 and jades
 python -m benchmarks.scarce dc2 sdss           the same on catalogues that have no peers' scores
 python -m benchmarks.scarce --all              every label, with filters and without
 python -m benchmarks.scarce --hdfn             the Hubble Deep Field
+python -m benchmarks.scarce --wrong            a tenth of jades' labels moved to false redshifts
 python -m benchmarks.scarce --valid ...        score the valid rows, and leave the test rows out
 
 `--scores FILE` saves the four cases' scores and `--figure FILE` draws them beside the peers'. With
@@ -23,6 +24,8 @@ from benchmarks.measure import cpu_seconds, table
 
 CASES = ("few", "near", "bright", "none")
 FEW, TEST_ROWS = 100, 4000
+# The share of labels that are moved, and the range of their false redshifts.
+MOVED, FALSE_REDSHIFTS = 0.1, (4, 8)
 
 
 def load(name, valid):
@@ -115,6 +118,30 @@ def with_every_label(names, valid):
     table("Every label: with filters over without", header, rows())
 
 
+def with_wrong_labels(name, valid, **settings):
+    """A false redshift may fall close to the true one, and then counts as moved all the same."""
+    rows, grid = load(name, valid)
+    pool, test = cut(rows, "all")
+    rng = np.random.default_rng(0)
+    order = rng.permutation(np.flatnonzero(pool))
+    false = rng.uniform(*FALSE_REDSHIFTS, len(rows))
+
+    def measured(count):
+        labelled, moved = (rows.index.isin(order[:n]) for n in (count, round(MOVED * count)))
+        clean, spoilt = (
+            fit(name, rows.assign(redshift=z), labelled, id="id", cores=1, **settings)
+            for z in (rows["redshift"], np.where(moved, false, rows["redshift"]))
+        )
+        both = [our_scores(committee, rows.iloc[test], grid) for committee in (spoilt, clean)]
+        ratios = list(yardstick().ratios(*both).values())
+        listed = rows["id"].isin([label["id"] for label in spoilt.templates["wrong_labels"]])
+        shares = (100 * listed[some].mean() for some in (moved, labelled & ~moved))
+        return count, *(f"{r:.3f}" for r in (*ratios, geometric_mean(ratios))), *shares
+
+    header = ["labels", *HEADER, "% of the moved listed", "% of the others listed"]
+    table(f"{name}: with wrong labels over without", header, map(measured, (len(order), 200)))
+
+
 def hubble_deep_field():
     rows, grid = load("hdfn", valid=False)
     known = rows["redshift"].notna().to_numpy()
@@ -133,7 +160,7 @@ def main(argv=None):
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("catalogues", nargs="*")
-    for option in ("--all", "--hdfn", "--valid", "--redraw"):
+    for option in ("--all", "--hdfn", "--wrong", "--valid", "--redraw"):
         parser.add_argument(option, action="store_true")
     for option in ("--scores", "--figure"):
         parser.add_argument(option, metavar="FILE")
@@ -144,7 +171,10 @@ def main(argv=None):
         with_every_label(given.catalogues or ["jades", "deep2", "dc2", "sdss"], given.valid)
     if given.hdfn:
         hubble_deep_field()
-    if given.all or given.hdfn:
+    if given.wrong:
+        for name in given.catalogues or ["jades"]:
+            with_wrong_labels(name, given.valid)
+    if given.all or given.hdfn or given.wrong:
         return
     if given.redraw:
         scores = pd.read_csv(given.scores)

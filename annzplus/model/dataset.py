@@ -29,6 +29,7 @@ class Dataset:
     position:  (2, rows) right ascension and declination in degrees, or NaN.
     twin:      which rows' galaxy is also on an earlier side. Scores leave them out.
     row:       each row's place in its table: the test split, or train followed by valid.
+    id:        each labelled row's ID if the sample has `filters`, which may list it. Otherwise 0.
     by:        the columns that the report scores by: numbers with NaN, or text with "", for none.
     """
 
@@ -46,6 +47,7 @@ class Dataset:
     position: Array
     twin: Array
     row: Array
+    id: Array
     by: dict[str, Array]
     roles: ClassRoles
     output_units: tuple[str, ...] = ()
@@ -69,6 +71,7 @@ class Dataset:
             position=np.full((2, rows), np.nan),
             twin=np.zeros(rows, bool),
             row=np.arange(rows),
+            id=np.zeros(rows, np.uint8),
             by={},
             roles=ClassRoles(),
         )

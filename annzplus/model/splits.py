@@ -93,6 +93,13 @@ def _values(table: pa.Table, name: str) -> Array:
     return np.array(ids.canonical(table[name]).cast(pa.string()).fill_null("").to_pylist(), str)
 
 
+def _ids(column: pa.ChunkedArray) -> Array:
+    """As whole numbers or as text. Simulated rows have none."""
+    if pa.types.is_integer(column.type):
+        return np.array(column.fill_null(0))
+    return np.array(column.cast(pa.string()).fill_null("").to_pylist(), str)
+
+
 def labelled_of(splits: Mapping[str, pa.Table], sample: Sample) -> Dataset:
     """The train and then the valid rows, but for those with no measured band."""
     train = splits["train"]
@@ -108,6 +115,8 @@ def labelled_of(splits: Mapping[str, pa.Table], sample: Sample) -> Dataset:
                 f"the column {name!r} (outputs) has no value in any train or valid row."
             )
     found = replace(found, split=np.where(found.row < len(train), TRAIN, VALID).astype(np.uint8))
+    if sample.filters:
+        found = replace(found, id=_ids(table["id"]))
     if sample.simulated:
         real = found.weight[~found.simulated]
         found.weight[found.simulated] = sample.simulated.weight * (real.mean() if len(real) else 1)

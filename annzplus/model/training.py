@@ -100,6 +100,9 @@ def combine(
     notes = [roles.note()] if roles.names and roles.with_redshifts else []
     notes += [*map(str, state.pop("notes", [])), *(templates.notes() if templates else [])]
     photometry = with_systems(ready_for_reddening(sample))
+    sound = templates.sound(labelled) if templates else np.ones(len(labelled), bool)
+    if not sound.all() and len(vouching := _vouching(labelled.take(sound))) >= FEWEST_LABELS:
+        described = described._replace(coverage=fit_coverage(vouching))
     committee = Committee(
         recipe=settings.recipe,
         photometry=photometry.trained_in(described.typical["units"].tolist()),
@@ -124,6 +127,7 @@ def combine(
         # What is compared with the target needs the held-out rows as it would measure them.
         surveyed = adaptation.renoise(labelled)
         seen = HeldOut(*committee.held_out(surveyed))
+    surveyed = replace(surveyed, redshift=np.where(sound, surveyed.redshift, np.nan))
     if committee.has_redshifts:
         spectra = keep_spectra(committee.coverage, surveyed.take(seen.rows), seen.estimates)
         committee = replace(committee, held_out_redshifts=spectra)

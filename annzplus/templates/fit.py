@@ -21,6 +21,7 @@ from annzplus.templates.state import TemplateState
 from annzplus.templates.summary import describe_misses, describe_selection, summarise
 from annzplus.templates.templates import Templates, make_templates, refined
 from annzplus.templates.widening import missed_share, widened
+from annzplus.templates.wrong_labels import Witnesses, outvoted, ruled_out
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class TemplateFit:
     redshifts:      (galaxies, draws) from each one's posterior, with the probabilities `chance`.
     share:          (galaxies, draws) of the survey's galaxies like that draw that have a label.
     labelled_share: (input rows,) the same at each labelled row, and NaN at the others.
+    instead:        (input rows,) the templates' redshift where a label is wrong, or else NaN.
     density:        the galaxies here for each unlabelled one, and the simulated ones for each
                     galaxy of the survey.
     summary:        the zero points, residuals, examples and warnings, for a report.
@@ -46,6 +48,7 @@ class TemplateFit:
     chance: Array
     share: Array
     labelled_share: Array
+    instead: Array
     density: Array
     summary: dict[str, Any]
     templates: Templates
@@ -55,11 +58,14 @@ class TemplateFit:
 class Posteriors(NamedTuple):
     """The galaxies that were fitted, with their redshifts by photometry alone.
 
+    Those with wrong labels are left out.
+
     rows:       (galaxies,) their indices in the `Observations`.
     stands_for: the galaxies of the survey that an unlabelled and a labelled one represent.
     known:      (galaxies,) ln(1 + z) of the label, or NaN.
     log1p_z:    (galaxies, draws) from the posteriors.
     usable:     (bands,) false where a band did not fit its filter, and was left out.
+    instead:    (observations,) the templates' ln(1 + z) where a label is wrong, or else NaN.
     """
 
     templates: Templates
@@ -69,6 +75,7 @@ class Posteriors(NamedTuple):
     known: Array
     log1p_z: Array
     usable: Array
+    instead: Array
     summary: dict[str, Any]
 
 
@@ -138,6 +145,8 @@ def fit_templates(
 
     galaxies = _Unlabelled(*map(np.concatenate, zip(real, simulated, strict=True)))
     log1p_z = widened(galaxies.log1p_z, observed.curves.values(), missed, settings, rng)
+    instead = np.full(len(redshift), np.nan)
+    instead[observed.rows] = np.expm1(posteriors.instead)
     return TemplateFit(
         rows=np.flatnonzero(observed.rows)[galaxies.rows],
         flux=photometry[0],
@@ -146,6 +155,7 @@ def fit_templates(
         chance=galaxies.chance.astype(np.float32),
         share=selection(log1p_z, galaxies.features).astype(np.float32),
         labelled_share=_share_at_labels(observed, selection),
+        instead=instead,
         density=np.array(density),
         summary=summary,
         templates=posteriors.templates,
@@ -172,12 +182,38 @@ def fit_posteriors(
     templates, covariance = learn(templates, fluxes, known, observed.totals, rng)
     templates = refined(templates, rng)
 
-    blind, informed, *_ = templates.draw(fluxes, known, settings.draws, rng)
-    summary = summarise(templates, covariance, fluxes, known, informed, observed.curves)
+    blind, informed, _, near = templates.draw(fluxes, known, settings.draws, rng)
+    has = np.isfinite(known)
+    witnesses = Witnesses(fluxes.features[has], known[has], near[has])
+    doubted = observed.labelled
+    doubted[rows] &= near < settings.impossible
+    instead = _wrong_labels(templates, observed, np.flatnonzero(doubted), witnesses, usable, rng)
+
+    sound = np.isnan(instead[rows])
+    rows, fluxes, known = rows[sound], fluxes.take(sound), known[sound]
+    summary = summarise(templates, covariance, fluxes, known, informed[sound], observed.curves)
     summary["warnings"] = warnings + summary["warnings"]
-    return Posteriors(
-        templates, rows, stands_for, fluxes, known, log1p_z_of(blind), usable, summary
-    )
+    log1p_z = log1p_z_of(blind[sound])
+    return Posteriors(templates, rows, stands_for, fluxes, known, log1p_z, usable, instead, summary)
+
+
+def _wrong_labels(
+    templates: Templates,
+    observed: Observations,
+    rows: Array,
+    witnesses: Witnesses,
+    usable: Array,
+    rng: np.random.Generator,
+) -> Array:
+    """`Posteriors.instead`, judging the `rows`. The vote is the cheaper test, so it comes first."""
+    features, known = observed.fluxes.features[rows], observed.known[rows]
+    rows = rows[outvoted(features, known, witnesses, templates.settings)]
+    both = observed.fluxes.take(rows), observed.as_gaps.take(rows)
+    fluxes = without_failures(templates, *both, rng).only(usable)
+    instead = np.full(len(observed.known), np.nan)
+    curves = list(observed.curves.values())
+    instead[rows] = ruled_out(templates, curves, fluxes, observed.known[rows], rng)
+    return instead
 
 
 def _allow_for_selection(

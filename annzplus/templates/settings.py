@@ -61,6 +61,18 @@ class TemplateSettings:
     tree_cuts: int = 64
     tree_draws: int = 4
 
+    # Wrong labels.
+    # The templates exclude a label that has less than this probability within `miss` of it,
+    impossible: float = 0.003
+    # unless no model fits: the best has a χ² above this for each band,
+    unusual_chi2: float = 6.0
+    # or a quasar at that redshift comes within this of its χ². Quasars vary, by about this share.
+    quasar_chi2: float = 8.0
+    quasar_floor: float = 0.1
+    # So many labelled galaxies vote on it: the nearest in colour and, by this factor, magnitude.
+    neighbours: int = 11
+    colour_per_magnitude: float = 0.1
+
     # The redshifts that teach.
     # These bound the time and the memory: the galaxies that are fitted, and the draws of each.
     fitted_rows: tuple[int, int] = (16_000, 2500)

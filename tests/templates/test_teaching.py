@@ -46,6 +46,7 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
         chance=np.ones((1400, 1)),
         share=share,
         labelled_share=np.full(600, 0.6),
+        instead=blank,
         density=np.array([1, 0]),
         summary={},
         templates=None,

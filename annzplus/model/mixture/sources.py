@@ -24,6 +24,7 @@ def assemble(labelled: Dataset, target: Measurements | None, taught: Taught | No
     if taught is None:
         found = _of_labels(labelled, target)
     else:
+        labelled = labelled.take(taught.record.sound(labelled))
         found = _of_galaxies(labelled.take(galaxy_labels(labelled)), taught)
     if taught and labelled.class_names:
         # The draws know no classes, and their weights would skew the labels' mix of them.

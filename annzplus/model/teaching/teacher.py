@@ -57,8 +57,18 @@ def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -
         )
     galaxies = _measurements(fit, rows, has_curve, microjanskys(rows, pivot, vega))
 
+    instead = np.full(len(labels), np.nan)
+    instead[fitted] = fit.instead[: fitted.sum()]
+    sound, wrong = np.isnan(instead), labels.take(np.isfinite(instead))
+    listed = zip(wrong.id.tolist(), wrong.redshift.tolist(), instead[~sound].tolist(), strict=True)
+    fit = replace(fit, labelled_share=fit.labelled_share[np.isnan(fit.instead)])
+    labels, fitted = labels.take(sound), fitted[sound]
+
     training, checking, marked = weigh(fit, fitted, labels.weight)
-    summary: dict[str, Any] = fit.summary | {"template_share": training.share}
+    summary: dict[str, Any] = fit.summary | {
+        "template_share": training.share,
+        "wrong_labels": [{"id": id, "z_spec": z, "z_templates": own} for id, z, own in listed],
+    }
     summary["left_out"] += [band for band in sample.bands if band not in curves]
     errors = {band["band"]: band["zero_point_error"] for band in summary["bands"]}
     # Real galaxies show best where the survey lies, if there are enough of them.
@@ -71,6 +81,7 @@ def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -
         coverage=fit_coverage(galaxies.take(slice(real if real >= 500 else None))),
         state=fit.state,
         ab_offset=vega,
+        wrong_rows=wrong.row,
     )
     return Taught(galaxies, training, checking, marked, record)
 

@@ -25,6 +25,7 @@ SOURCE_COLUMNS = [
 CHANCE_SHARE, CONFLICT_SHARE, IMPROBABLE_SHARE = 0.02, 0.1, 0.03
 MOST_LISTED = 20
 RATIO = Column("plausibility", "Probability ratio", ".1e")
+LEFT_OUT = Column("left_out", "Left out of training")
 
 
 def sources(sample: SampleResults) -> Iterator[Block]:
@@ -67,14 +68,17 @@ def wrong_labels(sample: SampleResults) -> Iterator[Block]:
     model = next((one for one in sample.ranked if one.settings.calibrated), None)
     if model is None:
         return
-    sides = [(sample.labelled, model.evaluation.held_out)]
-    sides += [(sample.scored, model.columns)] * sample.tested
+    record = model.committee.template_record
+    unused = ~record.sound(sample.labelled) if record else np.zeros(len(sample.labelled), bool)
+    sides = [(sample.labelled, model.evaluation.held_out, unused)]
+    if sample.tested:
+        sides.append((sample.scored, model.columns, np.zeros(len(sample.scored), bool)))
     listed: list[Row] = []
     checked = 0
-    for rows, columns in sides:
+    for rows, columns, left_out in sides:
         ratio = columns["plausibility"]
-        checked += int(np.isfinite(ratio).sum())
-        chosen = np.flatnonzero(ratio < 1 / IMPROBABLE)
+        checked += int((np.isfinite(ratio) | left_out).sum())
+        chosen = np.flatnonzero((ratio < 1 / IMPROBABLE) | left_out)
         if not len(chosen):
             continue
         table = sample.table(rows := rows.take(chosen))
@@ -86,17 +90,26 @@ def wrong_labels(sample: SampleResults) -> Iterator[Block]:
         cells[Column("z_phot", "z_{phot}", ".4f")] = columns["z_phot"][chosen].tolist()
         cells[Column("z_err", "z_{err}", ".4f")] = columns["z_err"][chosen].tolist()
         cells[RATIO] = ratio[chosen].tolist()
+        if record:
+            cells[LEFT_OUT] = np.where(left_out[chosen], "yes", "no").tolist()
         listed += (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True))
     if not checked:
         return
-    listed.sort(key=lambda row: row[RATIO] or 0)
+    listed.sort(key=lambda row: np.nan_to_num(row[RATIO]))
+    improbable = sum(row[RATIO] < 1 / IMPROBABLE for row in listed)
     yield Text(
-        f"Under the densities of {model.name}, {len(listed):,} of "
+        f"Under the densities of {model.name}, {improbable:,} of "
         f"{counted(checked, 'known redshift')} are over {IMPROBABLE} times less probable than the "
         f"estimate, each taken within {WINDOW}(1 + z). No galaxy is judged by a member that was "
         "fitted to it. Such a galaxy has a wrong redshift, a wrong match, faulty photometry or an "
         "unusual spectrum."
     )
+    if unused.any():
+        yield Text(
+            f"The table also marks {counted(int(unused.sum()), 'known redshift')} that the "
+            "templates and the galaxies of like colours both rule out. No member was trained on "
+            "those."
+        )
     caption = "The known redshifts to look at, the least probable first."
     yield Table(f"{sample.name}-wrong-labels", caption, listed, most=MOST_LISTED)
     if len(listed) > max(IMPROBABLE_SHARE * checked, 5):
