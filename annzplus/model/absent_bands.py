@@ -40,7 +40,8 @@ def held_out_without(committee: Committee, labelled: Dataset) -> tuple[HeldOutRe
     """What `keep_spectra` gives without each of the likeliest sets of bands."""
     if committee.estimator is None or committee.held_out_redshifts is None:
         return ()
-    known = np.flatnonzero(np.isfinite(labelled.redshift) & ~labelled.simulated)
+    sound = committee.template_record.sound(labelled) if committee.template_record else True
+    known = np.flatnonzero(np.isfinite(labelled.redshift) & ~labelled.simulated & sound)
     labelled, found = folds.dealt(labelled).take(folds.thinned(known, MOST_ROWS)), []
     for absent in likeliest_sets(len(committee.photometry.bands)):
         if not (labelled.measurements.state[list(absent)] == MEASURED).any():

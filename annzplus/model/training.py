@@ -127,9 +127,10 @@ def combine(
         # What is compared with the target needs the held-out rows as it would measure them.
         surveyed = adaptation.renoise(labelled)
         seen = HeldOut(*committee.held_out(surveyed))
-    surveyed = replace(surveyed, redshift=np.where(sound, surveyed.redshift, np.nan))
     if committee.has_redshifts:
-        spectra = keep_spectra(committee.coverage, surveyed.take(seen.rows), seen.estimates)
+        kept = np.flatnonzero(sound[seen.rows])
+        rows, estimates = surveyed.take(seen.rows[kept]), seen.estimates.take(kept)
+        spectra = keep_spectra(committee.coverage, rows, estimates)
         committee = replace(committee, held_out_redshifts=spectra)
         committee = replace(committee, other_held_out=held_out_without(committee, surveyed))
     if state and (target := training.target) is not None:
