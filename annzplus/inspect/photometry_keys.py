@@ -10,7 +10,7 @@ from annzplus.inspect.bands import Band, Family
 from annzplus.inspect.yaml_text import listed, quoted
 
 # Instruments whose catalogues give magnitudes on the Vega system.
-VEGA = ("twomass", "wise", "gaia")
+VEGA = ("twomass", "wise")
 UNLESS_CORRECTED = "    # remove this if the bands are corrected already"
 
 
@@ -73,6 +73,12 @@ def unit(family: Family) -> tuple[bool, str]:
     return False, "# unit:    # such as uJy or nanomaggy, or `zero_point`. The file gives none"
 
 
+def vega(family: Family) -> list[str]:
+    """The bands whose instruments give Vega magnitudes."""
+    named = [band.name for band in family.bands if band.curve.lower().startswith(VEGA)]
+    return named if family.kind == "magnitude" else []
+
+
 def _filters(family: Family, has_unit: bool) -> Iterator[str]:
     """The curves that the names tell. They are only offered while templates could not use them."""
     if not (curves := {band.name: band.curve for band in family.bands if band.curve}):
@@ -84,9 +90,8 @@ def _filters(family: Family, has_unit: bool) -> Iterator[str]:
         curve = quoted(band.curve)
         curve = curve if band.number is None else f"{{path: {curve}, number: {band.number}}}"
         lines += [f"  {quoted(band.name)}: {curve}"] * bool(band.curve)
-    vega = [band for band, curve in curves.items() if curve.lower().startswith(VEGA)]
-    if vega and family.kind == "magnitude":
-        lines.append(f"vega: {listed(vega)}    # remove this if they were converted to AB")
+    if bands := vega(family):
+        lines.append(f"vega: {listed(bands)}    # remove this if they were converted to AB")
     yield from (line if usable else f"# {line}" for line in lines)
 
 

@@ -82,13 +82,19 @@ def _curves(trained: Photometry) -> Mapping[str, str]:
 def _meaning(family: Family, trained: Photometry) -> Iterator[str]:
     yield f"photometry: {family.kind}"
     calibrated = trained.kind == "magnitude" or any(trained.trained_units or ())
-    if not calibrated:
+    if not calibrated and family.kind == "magnitude":
+        yield "unit: UNDECIDED    # that of the training sample's fluxes, which was not stated"
+    elif not calibrated:
         yield "# The training sample's fluxes had no stated unit. These must be in the same one."
     elif family.kind == "flux":
         known, line = photometry_keys.unit(family)
         yield line if known else "unit: UNDECIDED    # such as uJy or nanomaggy, or `zero_point`"
-    if family.inverse_variance != trained.inverse_variance and any(b.error for b in family.bands):
+    if (family.inverse_variance or trained.inverse_variance) and any(b.error for b in family.bands):
         yield f"errors: {'inverse_variance' if family.inverse_variance else 'sigma'}"
+    if family.kind == "magnitude":
+        unnamed = [b.name for b in family.bands if not b.curve and b.name in trained.vega]
+        if {*(vega := photometry_keys.vega(family) + unnamed)} != {*trained.vega}:
+            yield f"vega: {listed(vega)}    # the other bands are AB"
     yield from photometry_keys.gaps(family)
 
 
