@@ -7,7 +7,7 @@ away and leaves hardly any other, the galaxies are the sample's and the change i
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,17 @@ from annzplus.catalogue.photometry import Photometry
 
 # The smallest offset, in magnitudes, that counts as another zero point.
 SMALLEST_OFFSET = 0.5
+# A deeper survey, cut at the same signal-to-noise, is fainter in every band too. Where its scale
+# is known, a shift up to the first is a depth. Up to the second it takes more evidence.
+DEPTH, GREAT_DEPTH = 1.25, 2.25
 # Distances are in units of the sample's 10 to 90% range, which counts as at least this wide.
 SMALLEST_RANGE = 0.2
 # How many times the distance that is left must be outweighed by the one that was taken away.
 # Honest slices of a catalogue come closest to an offset, above all where there are no errors.
-EVIDENCE, EVIDENCE_OF_OFFSET, EVIDENCE_WITHOUT_ERRORS = 6.0, 8.0, 15.0
+EVIDENCE, EVIDENCE_OF_OFFSET, STRONG_EVIDENCE = 6.0, 8.0, 15.0
+
+# Whether both the sample's fluxes and the survey's have a unit, or only the sample's, or neither.
+Scale = Literal["known", "assumed", "unknown"]
 
 
 class Suspect(NamedTuple):
@@ -38,7 +44,7 @@ class Suspect(NamedTuple):
 
 
 def mistakes(
-    sample: Arrays, survey: Arrays, rows: Measurements, photometry: Photometry
+    sample: Arrays, survey: Arrays, rows: Measurements, photometry: Photometry, scale: Scale
 ) -> Iterator[str]:
     """A clause for each mistake that explains how `rows`, described as `survey`, differ."""
     if not photometry.bands:
@@ -47,7 +53,7 @@ def mistakes(
     # So small a distance is the sampling's, and nothing could take much of it away.
     if not (before > 0.15).any():
         return
-    for suspect in _suspects(sample, survey, rows, photometry):
+    for suspect in _suspects(sample, survey, rows, photometry, scale):
         after = _distances(sample, describe(suspect.undone))[suspect.judged]
         gains = before[suspect.judged] - after
         if (known := np.isfinite(gains)).any():
@@ -83,19 +89,21 @@ def _distances(sample: Arrays, survey: Arrays) -> Array:
 
 
 def _suspects(
-    sample: Arrays, survey: Arrays, rows: Measurements, photometry: Photometry
+    sample: Arrays, survey: Arrays, rows: Measurements, photometry: Photometry, scale: Scale
 ) -> Iterator[Suspect]:
     shifts = survey["magnitude"][:, MEDIAN] - sample["magnitude"][:, MEDIAN]
     shift, names, bands = median(shifts), photometry.values, np.arange(len(shifts))
     has_errors = np.isfinite(sample["error"] + survey["error"]).any()
-    evidence = EVIDENCE_OF_OFFSET if has_errors else EVIDENCE_WITHOUT_ERRORS
-    if abs(shift) > SMALLEST_OFFSET and (has_errors or len(bands) > 1):
+    evidence = EVIDENCE_OF_OFFSET if has_errors else STRONG_EVIDENCE
+    scale = "known" if rows.kind == "magnitude" else scale
+    smallest = DEPTH if scale == "known" else SMALLEST_OFFSET
+    if abs(shift) > smallest and (has_errors or len(bands) > 1):
         same = "colours and signal-to-noise" if has_errors else "colours"
         yield Suspect(
             f"its bands are {shifted(shift, photometry)} at the same {same}, which looks like "
             + another_unit(shift, photometry),
             fainter(rows, np.full(len(bands), -shift)),
-            evidence,
+            STRONG_EVIDENCE if scale != "unknown" and abs(shift) < GREAT_DEPTH else evidence,
             # A far fainter survey is no likelier a mistake for being so far.
             largest_gain=1.0,
         )

@@ -27,7 +27,7 @@ from annzplus.catalogue.description import (
 )
 from annzplus.catalogue.fluxes import POGSON
 from annzplus.catalogue.measurements import Measurements
-from annzplus.catalogue.mistakes import another_unit, mistakes, shifted
+from annzplus.catalogue.mistakes import Scale, another_unit, mistakes, shifted
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.sample_check import other_kind, wrong_columns
 from annzplus.catalogue.subsample import joined, thinned
@@ -57,8 +57,9 @@ def check_table(
     table = some_rows(table)
     found = list(wrong_columns(photometry, table))
     if not found:
+        scale = _scale(photometry, table)
         sample, photometry = _as_given(sample, photometry, table)
-        found = differences(sample, photometry, photometry.measure(table))
+        found = differences(sample, photometry, photometry.measure(table), scale)
     if found:
         raise _refusal(where, SAMPLE, found, "pass `check=False`")
 
@@ -79,6 +80,7 @@ def check_files(
     tables = [table for table in heads.values() if table is not None and table.num_rows]
     if not sample and tables:
         photometry = photometry.trained_in(photometry.measure(tables[0]).units)
+    trained = photometry
     if sample and tables:
         for path, head in heads.items():
             if head is not None and (found := list(wrong_columns(photometry, head))):
@@ -96,21 +98,28 @@ def check_files(
             if sample is not None:
                 raise _refusal(str(path), SAMPLE, found, overrule)
             odd = odd or _refusal(str(path), OTHERS, found, overrule)
-        rows = photometry.measure(head)
+        rows, scale = photometry.measure(head), _scale(trained, head)
         if sum(map(len, small)) < CHECKED_ROWS and len(rows) < CHECKED_ROWS / 10:
             small.append(rows)
-        if any(_faults(sample, usual, photometry, rows)):
+        if any(_faults(sample, usual, photometry, rows, scale)):
             # The first rows of a sorted file can show it to be good, but not to be bad.
             whole = thinned(map(photometry.measure, _blocks(photometry, path, parts)), CHECKED_ROWS)
-            found, unlike = _faults(sample, usual, photometry, whole or rows)
+            found, unlike = _faults(sample, usual, photometry, whole or rows, scale)
             if found:
                 raise _refusal(str(path), SAMPLE, found, overrule)
             odd = odd or (_refusal(str(path), OTHERS, unlike, overrule) if unlike else None)
     if odd:
         raise odd
     # Files that are too small to judge alone are judged together.
-    if sample and len(small) > 1 and (found := differences(sample, photometry, joined(small))):
+    found = differences(sample, photometry, joined(small), scale) if sample and small[1:] else []
+    if found:
         raise _refusal(f"{next(iter(files))} and the files with it", SAMPLE, found, overrule)
+
+
+def _scale(trained: Photometry, table: pa.Table) -> Scale:
+    if trained.kind == "flux" and not all(trained.trained_units or [""]):
+        return "unknown"
+    return "known" if all(trained.units_of(table).values()) else "assumed"
 
 
 def _as_given(sample: Arrays, photometry: Photometry, table: pa.Table) -> tuple[Arrays, Photometry]:
@@ -130,7 +139,9 @@ def _refusal(where: str, other: str, found: list[str], overrule: str) -> UserErr
     )
 
 
-def differences(sample: Arrays, photometry: Photometry, rows: Measurements) -> list[str]:
+def differences(
+    sample: Arrays, photometry: Photometry, rows: Measurements, scale: Scale = "unknown"
+) -> list[str]:
     """Clauses on how some rows plainly differ from the described sample, the most telling first."""
     if len(rows) < FEWEST_ROWS:
         return []
@@ -138,7 +149,7 @@ def differences(sample: Arrays, photometry: Photometry, rows: Measurements) -> l
         survey = describe(rows)
         if not other_kind(sample, photometry) and (clause := other_kind(survey, photometry)):
             return [clause]
-        found = list(mistakes(sample, survey, rows, photometry))[:1]
+        found = list(mistakes(sample, survey, rows, photometry, scale))[:1]
         return found or list(_beyond_limits(sample, survey, photometry))
 
 
@@ -188,13 +199,17 @@ def _contrast(sample: Arrays, survey: Arrays, key: str, index: int | np.integer)
 
 
 def _faults(
-    sample: Arrays | None, usual: Arrays | None, photometry: Photometry, rows: Measurements
+    sample: Arrays | None,
+    usual: Arrays | None,
+    photometry: Photometry,
+    rows: Measurements,
+    scale: Scale,
 ) -> tuple[list[str], list[str]]:
     """How a file's rows differ from the sample, and from the other files."""
-    found = differences(sample, photometry, rows) if sample else []
+    found = differences(sample, photometry, rows, scale) if sample else []
     with np.errstate(all="ignore"):
-        unlike = list(islice(mistakes(usual, describe(rows), rows, photometry), 1)) if usual else []
-    return found, unlike
+        unlike = mistakes(usual, describe(rows), rows, photometry, scale) if usual else ()
+        return found, list(islice(unlike, 1))
 
 
 def _usual(described: list[Arrays]) -> Arrays | None:

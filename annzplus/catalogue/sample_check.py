@@ -18,7 +18,7 @@ from annzplus.catalogue.description import (
     some_rows,
 )
 from annzplus.catalogue.fluxes import POGSON, magnitudes
-from annzplus.catalogue.measurements import Measurements
+from annzplus.catalogue.measurements import Kind, Measurements
 from annzplus.catalogue.photometry import Photometry
 from annzplus.errors import UserError
 from annzplus.io.fields import unit_of
@@ -32,6 +32,8 @@ HIGHEST_MEDIAN_REDSHIFT = 12.0
 SWAPPED_ERROR = 5.0
 # Signal-to-noise goes as the flux to a power from 0, at an error floor, to 1, against the sky.
 POWERS = (-0.25, 1.3)
+# Upper limits are fainter than this share of the detections, by more than chance explains.
+FAINT_RANK, SIGNIFICANCE = 0.58, 3.5
 
 
 def check_sample(photometry: Photometry, table: pa.Table, redshift: str | None) -> None:
@@ -86,7 +88,7 @@ def _swapped(photometry: Photometry, rows: Measurements) -> Iterator[str]:
 
 
 def wrong_columns(photometry: Photometry, table: pa.Table) -> Iterator[str]:
-    """A clause for each band whose own unit, or most of whose numbers, its kind cannot have."""
+    """A clause for each column whose own unit, or whose numbers, belie what it is said to hold."""
     table = select(table, photometry.columns())
     for name in filter(None, photometry.values):
         unit = unit_of(table, name)
@@ -97,6 +99,62 @@ def wrong_columns(photometry: Photometry, table: pa.Table) -> Iterator[str]:
             yield f"{name!r} is in {unit}: {IF_FLUXES}"
         elif _no_magnitudes(numbers(table, name)):
             yield f"{name!r} has values that no magnitude has: {IF_FLUXES}"
+    if not photometry.limits:
+        yield from _unread_limits(photometry, table)
+    yield from _wrong_dust(photometry, table)
+
+
+def _unread_limits(photometry: Photometry, table: pa.Table) -> Iterator[str]:
+    for value, error in zip(photometry.values, photometry.errors, strict=True):
+        errors = numbers(table, error) if error else np.empty(0)
+        if (errors < 0).any() and _on_faint_rows(
+            photometry.given_kind, numbers(table, value), errors
+        ):
+            yield (
+                f"{error!r} is negative on faint rows, which is how LePHARE marks an upper limit: "
+                "set `limits: negative_error`"
+            )
+            return
+
+
+def _on_faint_rows(kind: Kind, value: Array, error: Array) -> bool:
+    """Whether a band's negative errors mark limits. On any other rows they are merely unusable."""
+    real = (value > 0) & ~placeholders.is_filler(value)
+    marked, others = real & (error < 0), real & (error > 0)
+    if kind == "flux":
+        # An error that is a large share of its flux needs no other rows to compare with.
+        size = -error[marked]
+        large = (size <= value[marked]) & (10 * size >= value[marked])
+        if 2 * (large & (size != 1) & ~placeholders.is_filler(size)).sum() > len(size):
+            return True
+        value = -value
+    if not marked.any() or not others.any():
+        return False
+    # By chance, half of the other rows would be brighter (Mann & Whitney 1947).
+    brighter = np.searchsorted(np.sort(value[others]), value[marked]).mean() / others.sum()
+    chance = np.sqrt((1 / marked.sum() + 1 / others.sum()) / 12)
+    return bool(brighter > max(FAINT_RANK, 0.5 + SIGNIFICANCE * chance))
+
+
+def _wrong_dust(photometry: Photometry, table: pa.Table) -> Iterator[str]:
+    """Transmissions are just below 1 in all bands. Extinctions are small, or differ by factors."""
+    named = zip(photometry.extinctions, photometry.dust, photometry.values, strict=True)
+    holds = {name: dust.holds for name, dust, value in named if name and value}
+    columns = [numbers(table, name) for name in holds]
+    usual = np.array([median(column[column > 0]) for column in columns])
+    if len(usual) < 2 or table.num_rows < FEWEST_ROWS or np.isnan(usual).any():
+        return
+    kinds, first = {*holds.values()}, next(iter(holds))
+    if kinds == {"transmission"} and not 0.5 < usual.max() <= 1:
+        yield (
+            f"{first!r} is read as a transmission, but looks like an extinction in magnitudes: "
+            "give `extinction` columns with names like A_g"
+        )
+    elif kinds == {"magnitudes"} and usual.min() > 0.6 and 0.9 < usual.max() <= 1:
+        yield (
+            f"{first!r} is read as an extinction in magnitudes, but looks like a transmission: "
+            "give `extinction` columns with names like MW_TRANSMISSION_G"
+        )
 
 
 def _no_magnitudes(values: Array) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from annzplus.arrays import Array
-from annzplus.catalogue import cuts, labels, sides
+from annzplus.catalogue import cuts, labels, placeholders, sides
 from annzplus.config.samples import Z_SOURCE, Z_WEIGHT, Sample
 from annzplus.errors import UserError
 from annzplus.io.tables import numbers
@@ -60,12 +60,13 @@ def has_label(redshift: str | None, classify: str | None) -> Condition:
 
 
 def has_weight(column: str) -> Condition:
-    """A row needs a weight above 0."""
+    """A row needs a weight above 0, and 9999 or 1e30 is none."""
 
     def passes(table: pa.Table) -> Array:
-        return np.asarray(((weight := numbers(table, column)) > 0) & (weight < np.inf))
+        weight = numbers(table, column)
+        return np.asarray((weight > 0) & ~placeholders.is_filler(weight))
 
-    return _check("missing, zero or negative weight", passes, column)
+    return _check("missing, placeholder, zero or negative weight", passes, column)
 
 
 def label_checks(sample: Sample) -> list[Condition]:

@@ -47,12 +47,17 @@ def open_table(path: Path, options: Options) -> Stored:
         if tables and not found:
             raise _elsewhere(next(iter(tables.values()))[0])
         candidates = [Candidate(number, *table) for number, table in enumerate(found)]
-        _, name, rows = candidates[choose(candidates, options.hdu)[0]]
+        if isinstance(named, h5py.Dataset) and named.shape and not named.dtype.names:
+            # A column stands for those of its group that have its length.
+            name, rows = named.parent.name.strip("/"), len(named)
+        else:
+            _, name, rows = candidates[choose(candidates, options.hdu)[0]]
         header = b"\n".join(file[name + _ASTROPY]).decode() if name + _ASTROPY in file else ""
-    # A dataset of another length, such as a grid, is not a column.
-    columns = [column for column in tables[name] if column.rows in (rows, None)]
-    stored = Stored([c.field for c in columns], rows, partial(_blocks, path, columns, rows))
-    return with_header(stored, header)
+    # A dataset of another length may be a grid, or a column of other rows. Those go last.
+    columns = sorted(tables[name], key=lambda column: column.rows not in (rows, None))
+    strays = frozenset(c.field.name for c in columns if c.rows not in (rows, None))
+    blocks = partial(_blocks, path, columns, rows)
+    return with_header(Stored([c.field for c in columns], rows, blocks, strays=strays), header)
 
 
 def _columns(item: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, _DatasetColumn]]:
@@ -111,6 +116,11 @@ def _blocks(path: Path, columns: list[_DatasetColumn], rows: int, request: Reque
     for column in wanted:
         if column.rows is None:
             raise _elsewhere(column)
+        if column.rows != rows:
+            raise UserError(
+                f"its column {column.field.name!r} has {column.rows:,} rows, and the table has "
+                f"{rows:,}. For the columns of that length, set `hdu: {column.dataset}`."
+            )
     with h5py.File(path, "r", locking=False) as file:
         datasets = {column.dataset: file[column.dataset] for column in wanted}
         check_growth(path.stat().st_size, sum(dataset.nbytes for dataset in datasets.values()))

@@ -15,7 +15,7 @@ from annzplus.errors import UserError
 from annzplus.io.cells import narrowest
 from annzplus.io.fields import check_count
 from annzplus.io.flat import plain
-from annzplus.io.schemas import extended, from_schema
+from annzplus.io.schemas import extended, from_schema, with_notes
 from annzplus.io.stored import Blocks, Options, Request, Stored, trimmed
 from annzplus.io.streams import check_footer, check_growth
 
@@ -37,6 +37,9 @@ def open_table(path: Path, options: Options) -> Stored:
         fields = [_sized(file, column) for column in schema]
         rows = file.metadata.num_rows
     stored = from_schema(pa.schema(fields, schema.metadata), rows, partial(_blocks, path, schema))
+    partitions = list(takewhile(lambda folder: "=" in folder.name, path.absolute().parents))
+    if (common := path.absolute().parents[len(partitions)] / "_common_metadata").is_file():
+        stored = with_notes(stored, pq.read_schema(common))
     # A folder such as split=train holds a column that its files leave out.
     for folder in takewhile(lambda folder: "=" in folder.name, path.parents):
         key, value = map(unquote, folder.name.split("=", 1))

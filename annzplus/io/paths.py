@@ -1,5 +1,6 @@
 """From what a user gives as a path to the files that it stands for."""
 
+import csv
 import glob
 import os
 import re
@@ -17,6 +18,7 @@ _PARQUET = re.compile(r"\.(parquet|pq|parq)(\.(gz|gzip|snappy|zst|zstd|brotli|lz
 _ASIDES: tuple[str, ...] = ("data_thumbnail.parquet", "per_partition_statistics.parquet")
 _ASIDES += ("_metadata", "_common_metadata", "_SUCCESS")
 _HATS_ASIDES = ("margin", "index", "association")
+_PIXEL = re.compile(r"(.*)/Norder=(\d+)/(?:Dir=\d+/)?Npix=(\d+)")
 
 
 def expand(paths: Paths) -> list[Path]:
@@ -97,6 +99,7 @@ def _in_folder(folder: Path) -> list[Path]:
             f"the folder {folder} holds no Parquet files. "
             f"For other formats, give a glob such as {folder / '*.fits'}."
         )
+    _check_pixels(folder, _without_asides(files))
     # Another file with the same columns holds rows that would go missing, unless it is a copy.
     stems = {_PARQUET.sub("", str(file)) for file in files}
     others = [f for f in found if re.sub(r"(\.[a-zA-Z]\w*)+$", "", str(f)) not in stems]
@@ -108,6 +111,27 @@ def _in_folder(folder: Path) -> list[Path]:
                 "Give a glob, or a list, of the files that are meant."
             )
     return files
+
+
+def _check_pixels(folder: Path, files: list[Path]) -> None:
+    """Refuse a HATS catalogue within the folder that lacks a pixel of its own list."""
+    present: dict[Path, set[tuple[str, ...]]] = {}
+    for file in files:
+        if found := _PIXEL.match(file.absolute().as_posix()):
+            present.setdefault(Path(found[1]), set()).add(found.groups()[1:])
+    for top, pixels in present.items():
+        listing = (top.parent if top.name == "dataset" else top) / "partition_info.csv"
+        if not top.is_relative_to(folder.absolute()) or not listing.is_file():
+            continue
+        rows = csv.DictReader(listing.read_text(encoding="utf-8", errors="replace").splitlines())
+        listed = [(row["Norder"], row["Npix"]) for row in rows if {"Norder", "Npix"} <= row.keys()]
+        if lacking := [pixel for pixel in listed if pixel not in pixels]:
+            raise UserError(
+                f"the HATS catalogue {listing.parent} lacks {len(lacking):,} of the "
+                f"{len(listed):,} pixels in its {listing.name}, such as Norder={lacking[0][0]}, "
+                f"Npix={lacking[0][1]}. Copy it again or, to use only the files that are there, "
+                f"give the glob {top}/Norder=*."
+            )
 
 
 def _is_parquet(file: Path) -> bool:

@@ -46,10 +46,11 @@ def blocks(
     fit: pass its `types` as `widened`.
     """
     stored = open_file(path, **options)
-    names = stored.names if columns is None else list(dict.fromkeys(columns))
-    positions = (
-        list(range(len(names))) if columns is None else locate(names, stored.names, str(path))
-    )
+    if columns is None:
+        positions = [at for at, name in enumerate(stored.names) if name not in stored.strays]
+        names = [stored.names[at] for at in positions]
+    else:
+        positions = locate(names := list(dict.fromkeys(columns)), stored.names, str(path))
     numeric, id_positions = set(numeric) & set(names), locate(ids, stored.names, str(path))
     declared = dict(options.get("types") or {})
     for kind in set(declared.values()) - set(KINDS):

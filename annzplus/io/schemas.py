@@ -46,6 +46,13 @@ def from_schema(schema: pa.Schema, rows: int, blocks: Callable[[Request], Blocks
     return stored
 
 
+def with_notes(stored: Stored, common: pa.Schema) -> Stored:
+    """The table with the units and descriptions that it leaves to its data set's schema."""
+    said = {f.name: notes_of(f) for f in from_schema(common, 0, stored.blocks).fields}
+    fields = [field(f.name, f.type, **said.get(f.name, {}) | notes_of(f)) for f in stored.fields]
+    return replace(stored, fields=fields)
+
+
 def _from_range(numbers: range, rows: Array) -> pa.Array:
     return pa.array(numbers.start + numbers.step * rows)
 

@@ -65,6 +65,7 @@ class Stored:
     blocks: Callable[[Request], Blocks]
     divisible: bool = False  # whether it can be read in spans of bytes
     header: Mapping[str, str] = field(default_factory=dict)
+    strays: frozenset[str] = frozenset()  # of another length, so not among "all the columns"
 
     @cached_property
     def names(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Small tables of numbers, such as a tabulated function, whose text may be freer than a catalogue's.
+"""Small tables of numbers, such as a curve, whose text may be freer than a catalogue's.
 
 Any lines may stand above the rows, and rows may differ in length.
 """

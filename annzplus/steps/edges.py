@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from annzplus.arrays import Array
 from annzplus.errors import about
-from annzplus.evaluation.nz.bins import equal_edges, stride
+from annzplus.evaluation.nz.bins import Picker, sampled_edges
 from annzplus.files import write_text
 from annzplus.io.reading import blocks, gather
 from annzplus.model import tables
@@ -25,12 +25,14 @@ def run(output: Path, *, survey: Survey) -> None:
     with about(str(survey)):
         parts = survey.sharding.parts
         firsts = np.cumsum([0, *(_rows(survey, part) for part in parts)]).tolist()
-        step, predictor = stride(firsts[-1]), survey.predictor([-math.inf, math.inf])
+        predictor = survey.predictor([-math.inf, math.inf])
 
-        def drawn(columns: Columns, first: int, stream: Iterator[pa.Table]) -> list[Array]:
+        def drawn(
+            pick: Picker, columns: Columns, first: int, stream: Iterator[pa.Table]
+        ) -> list[Array]:
             found = []
             for block in stream:
-                some = block.take(np.arange(-first % step, len(block), step))
+                some = block.take(pick(first, len(block)))
                 first += len(block)
                 for _, rows in tables.blocks(survey.committee, some):
                     one = predictor.predict(rows, columns, 0)
@@ -38,13 +40,14 @@ def run(output: Path, *, survey: Survey) -> None:
                     found.append(pairs[:, one.bin == 0])
             return found
 
-        found = []
-        for part, first in zip(parts, firsts, strict=False):
-            columns = survey.columns(part)
-            options = columns.kinds() | survey.options(part)
-            found += gather(part.path, columns.names(), partial(drawn, columns, first), **options)
-        z_phot, weight = np.concatenate(found, axis=1)
-        write_text(output, json.dumps(equal_edges(z_phot, weight, survey.equal_bins)[1:-1]))
+        def passing(pick: Picker) -> Iterator[Array]:
+            for part, first in zip(parts, firsts, strict=False):
+                columns = survey.columns(part)
+                options = columns.kinds() | survey.options(part)
+                consume = partial(drawn, pick, columns, first)
+                yield from gather(part.path, columns.names(), consume, **options)
+
+        write_text(output, json.dumps(sampled_edges(firsts[-1], survey.equal_bins, passing)[1:-1]))
 
 
 def _rows(survey: Survey, part: Part) -> int:

@@ -233,3 +233,12 @@ def test_no_file_of_a_sorted_survey_is_refused(shared, tmp_path, name):
         places = written(tmp_path, [frame.iloc[rows] for rows in order])
         for sample in samples:
             check_files(sample, photometry, places, "")
+
+
+@pytest.mark.parametrize("shift", [-1, 1])
+def test_a_magnitude_of_depth_is_honest_where_the_scale_is_known(shift):
+    check_table(SAMPLE, MAGNITUDES, arrow(frame := galaxies(), **frame[MAGS] + shift))
+    survey = arrow(in_fluxes(frame, 23.9 - shift))
+    check_table(FLUX_SAMPLE, replace(FLUXES, trained_units=("uJy",) * 5), with_unit(survey, "uJy"))
+    with pytest.raises(UserError, match="another unit or zero point"):
+        check_table(FLUX_SAMPLE, FLUXES, survey)

@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 import astropy
+import h5py
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
@@ -95,3 +96,13 @@ def test_as_astropy_reads_it(path):
             if any(isinstance(value, str) for row in theirs for value in row):
                 ours, theirs = (["".join(map(str, r)) for r in rows] for rows in (ours, theirs))
             assert ours == theirs, (hdu, name)
+
+
+def test_an_hdf5_column_of_another_length(tmp_path):
+    with h5py.File(path := tmp_path / "t.hdf5", "w") as file:
+        for name, rows in {"g": 5, "g_1p": 4, "r": 5, "r_1p": 4, "z": 5}.items():
+            file[f"shear/{name}"] = np.arange(rows)
+    assert read(path).column_names == ["g", "r", "z"]
+    with pytest.raises(UserError, match=r"'r_1p' has 4 rows, and the table has 5.*shear/r_1p"):
+        read(path, ["g", "r_1p"])
+    assert read(path, hdu="shear/r_1p").to_pydict() == {"g_1p": [0, 1, 2, 3], "r_1p": [0, 1, 2, 3]}

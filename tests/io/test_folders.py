@@ -57,3 +57,19 @@ def test_rows_in_another_format_are_not_passed_over(tmp_path):
     (tmp_path / "b.csv").write_text("id,g\n2,20\n")
     with pytest.raises(UserError, match=r"b\.csv with the same columns"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("leaf", ["Npix={}.parquet", "Npix={}/part0.parquet"])
+def test_a_hats_catalogue_must_have_its_pixels_and_may_keep_its_units_apart(tmp_path, leaf):
+    for pixel in (1, 10):
+        save(tmp_path / "dataset/Norder=1/Dir=0" / leaf.format(pixel), pixel)
+    (tmp_path / "hats.properties").write_text("dataproduct_type=object\n")
+    common = pa.schema([pa.field("g", pa.float64(), metadata={"unit": "nJy"})])
+    pq.write_metadata(common, tmp_path / "dataset/_common_metadata")
+    (tmp_path / "partition_info.csv").write_text("Norder,Npix\n1,1\n1,10\n")
+    assert read(tmp_path).field("g").metadata == {b"unit": b"nJy"}
+    (tmp_path / "partition_info.csv").write_text("Norder,Npix\n1,1\n1,10\n2,1\n")
+    for path in (tmp_path, tmp_path / "dataset"):
+        with pytest.raises(UserError, match=r"lacks 1 of the 3 pixels.*Norder=2, Npix=1\."):
+            read(path)
+    assert ids(tmp_path / "dataset/Norder=*") == [1, 10]

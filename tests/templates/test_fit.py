@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -123,3 +124,16 @@ def test_failed_measurements_are_not_taken_for_breaks(parts, survey):
     found = without_failures(parts[0], *readings, np.random.default_rng(0))
     assert not found.observed[failed, :6].any()
     assert len(dropouts) and found.observed[dropouts].all()
+
+
+@pytest.mark.slow
+def test_a_curve_in_nanometres(parts, survey, curves):
+    given = curves | {
+        "k": replace(curves["k"], wavelength=curves["k"].wavelength / 10, unit_assumed=True)
+    }
+    fluxes, rng = parts[1](*survey[:2]), np.random.default_rng(0)
+    templates = make_templates(
+        [*given.values()], parts[0].band_weight, fluxes.magnitude, TemplateSettings(), rng
+    )
+    with pytest.raises(UserError, match=r"ten times redder: k \(.*unit: nm"):
+        screen(templates, fluxes, given, True, rng)

@@ -1,27 +1,31 @@
 """Which tomographic bin each predicted row is in, and with what weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.catalogue.placeholders import is_filler
 from annzplus.config.catalogues import MOST_BINS
 from annzplus.errors import UserError
 from annzplus.model.estimates import Estimates
 from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT
 
-LARGEST_WEIGHT = 1e100
 # Enough to make bins equal to about 0.5% of their weight.
 ROWS_FOR_EDGES = 200_000
+# From a block's first row and its length, to the rows to take from it.
+Picker = Callable[[int, int], Array]
 
 
 def checked_weights(values: Array, name: str) -> Array:
-    """A column of weights as floats. NaN stays, for a row that has none."""
+    """A column of weights as floats. A row with none, or with a placeholder, gets NaN."""
     weight = np.asarray(values, float)
-    if (wrong := (weight < 0) | (weight > LARGEST_WEIGHT)).any():
+    weight = np.where(is_filler(weight), np.nan, weight)
+    if (wrong := weight < 0).any():
         raise UserError(
-            f"the `weight` column {name!r} holds {weight[wrong][0]:g}. A weight must be from 0 to "
-            f"{LARGEST_WEIGHT:g}, or null. Leave such rows out with `cuts`."
+            f"the `weight` column {name!r} holds {weight[wrong][0]:g}. A weight must be 0 or more, "
+            "or null. Leave such rows out with `cuts`."
         )
     return weight
 
@@ -68,6 +72,27 @@ def equal_edges(z_phot: Array, weight: Array, bins: int) -> list[float]:
     return [-np.inf, *((z[last] + z[last + 1]) / 2).tolist(), np.inf]
 
 
-def stride(rows: int) -> int:
-    """Equal bins get their edges from every so-manyth row of a catalogue of this many."""
-    return max(-(-rows // ROWS_FOR_EDGES), 1)
+def sampled_edges(
+    rows: int, bins: int, predict: Callable[[Picker], Iterable[Array]]
+) -> list[float]:
+    """`equal_edges` from enough of a catalogue's rows that pass its cuts.
+
+    `predict` goes through the catalogue, and gives the (2, rows) z_phot and weights of the rows
+    that the picker takes and the cuts pass. Where those are few, it is called again for more.
+    """
+    parts: list[Array] = []
+    done, share = 0.0, ROWS_FOR_EDGES / max(rows, 1)
+    while True:
+        parts += predict(partial(_picked, done, share))
+        z_phot, weight = np.hstack(parts)
+        # Uneven weights count as fewer rows (Kish 1965).
+        effective = weight.sum() ** 2 / (weight @ weight) if weight.any() else 1
+        if share >= 1 or 2 * effective >= ROWS_FOR_EDGES:
+            return equal_edges(z_phot, weight, bins)
+        done, share = share, share * ROWS_FOR_EDGES / effective
+
+
+def _picked(low: float, high: float, first: int, count: int) -> Array:
+    """Multiples of the golden ratio spread evenly, and fall in step with no pattern of rows."""
+    place = np.arange(first, first + count) * ((5**0.5 - 1) / 2) % 1
+    return np.flatnonzero((place >= low) & (place < high))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from annzplus.config.base import explained
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.errors import UserError
 from annzplus.evaluation.nz.binning import BinningRules
-from annzplus.evaluation.nz.bins import equal_edges, stride
+from annzplus.evaluation.nz.bins import Picker, sampled_edges
 from annzplus.evaluation.nz.estimate import distributions
 from annzplus.evaluation.nz.result import RedshiftDistributions
 from annzplus.evaluation.nz.sums import block_sums, merge
@@ -96,13 +97,7 @@ def nz(
 
     edges = None if isinstance(given.bins, Bins) else given.bins
     if keyed and keyed.equal:
-        some = arrow.take(np.arange(0, len(arrow), stride(len(arrow))))
-        parts = [
-            np.array([estimates.columns["z_phot"], weights])[:, bin == 0]
-            for _, estimates, bin, weights in _binned(rules, some, [-np.inf, np.inf])
-        ]
-        z_phot, weights = np.hstack(parts)
-        edges = equal_edges(z_phot, weights, keyed.equal)
+        edges = sampled_edges(len(arrow), keyed.equal, partial(_passing, rules, arrow))
     sums: Arrays = {}
     numbers = []
     for measurements, estimates, bin, weights in _binned(rules, arrow, edges):
@@ -116,6 +111,12 @@ def nz(
         zero_point_error=given.zero_point_error,
     )
     return replace(found, bin=np.concatenate(numbers))
+
+
+def _passing(rules: BinningRules, table: pa.Table, pick: Picker) -> Iterator[Array]:
+    some = table.take(pick(0, len(table)))
+    for _, estimates, bin, weights in _binned(rules, some, [-np.inf, np.inf]):
+        yield np.array([estimates.columns["z_phot"], weights])[:, bin == 0]
 
 
 def _binned(
