@@ -5,7 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.combinations.sky import KEYS, run
+import annzplus
+from annzplus.model.flags import TEMPLATES
+from tests.combinations.sky import BANDS, FILTERS, KEYS, run, sky
 
 EVERY = frozenset(KEYS)
 QUICK = EVERY - {"filters"}
@@ -63,3 +65,21 @@ def test_keys_are_right_together_and_spoil_nothing(result, keys, fewer):
     with_keys, without = (result(own).galaxies["dz"] for own in (keys, fewer))
     assert with_keys.quantile(0.68) < 1.2 * without.quantile(0.68)
     assert (with_keys > 0.15).mean() < (without > 0.15).mean() + 0.015
+
+
+@pytest.mark.slow
+def test_several_numbered_classes_of_galaxies_in_two_fields_with_near_redshifts_only():
+    table = sky().assign(field=lambda rows: rows["field"] % 2)
+    number = table["kind"].map({"GALAXY": 0, "QSO": 2, "STAR": 3})
+    table["number"] = number.mask((number == 0) & (table["f_k"] > 3 * table["f_r"]), 1)
+    known, survey = table[table["labelled"]].copy(), table[~table["labelled"]]
+    known.loc[(known["kind"] == "GALAXY") & (known["z"] > 0.9), "z"] = np.nan
+    keys = {"bands": BANDS, "photometry": "flux", "unit": "uJy", "filters": FILTERS}
+    keys |= {"classify": "number", "galaxy_classes": [0, 1], "seeds": [1, 2], "epochs": 25}
+    split = {"groups": "field", "ratio": [1, 1, 0]}
+    found = annzplus.fit(known, redshift="z", split=split, target=survey, **keys).predict(survey)
+    far = (survey["kind"] == "GALAXY") & (survey["z"] > 1.2)
+    assert ((found["z_phot"] - survey["z"]).abs() > 0.15 * (1 + survey["z"]))[far].mean() < 0.05
+    assert (found["flags"][far] == TEMPLATES).mean() > 0.9 and found["reliable"][far].mean() > 0.9
+    assert (found["flags"][survey["kind"] == "QSO"] == 0).mean() > 0.9
+    assert (found["class_phot"] == survey["number"]).mean() > 0.95

@@ -75,7 +75,8 @@ def find_lacking(
         others.append(z_err.clip(QUANTILES.index(0.9)))
     # Where no magnitudes are stored, the first principal component is the nearest thing.
     magnitudes = magnitudes if len(magnitudes) else colours[:1]
-    if (share := lacking_share(magnitudes, np.vstack(others), surveyed, weight)) < settings.least:
+    share = lacking_share(magnitudes, np.vstack(others), surveyed, weight, held.patch[rows])
+    if share < settings.least:
         return None
     true = held.redshifts[2]
     mean = float(np.average(true, weights=held.weight))
@@ -84,10 +85,12 @@ def find_lacking(
     return Lacking(share, mean, settings.reach * width, width)
 
 
-def lacking_share(magnitudes: Array, others: Array, surveyed: Array, weight: Array) -> float:
+def lacking_share(
+    magnitudes: Array, others: Array, surveyed: Array, weight: Array, patch: Array | None = None
+) -> float:
     """A lower limit on the share of the `surveyed` rows that the rest lack at their magnitudes.
 
-    `magnitudes` and `others` are (features, rows) cells.
+    `magnitudes` and `others` are (features, rows) cells. `patch` is that of each row of the rest.
     """
     plain, full = (_log_odds(magnitudes, some, surveyed, weight) for some in (others[:0], others))
     sign, score = np.where(surveyed, 1, -1), full - plain
@@ -104,7 +107,9 @@ def lacking_share(magnitudes: Array, others: Array, surveyed: Array, weight: Arr
         # The survey is a part of what the labels cover, so it outnumbers them wherever it lies.
         inside = score >= np.quantile(score[surveyed], 0.2)
         return beyond(score, inside & ~surveyed, inside & surveyed, RARER)
-    return beyond(score, ~surveyed, surveyed, 1)
+    return left_over(
+        score[~surveyed], score[surveyed], 1, weight[~surveyed], weight[surveyed], patch
+    )
 
 
 def _noisier(committee: Committee, sums: Arrays) -> bool:

@@ -64,11 +64,19 @@ def lacking_share(labelled: Measurements, target: Measurements) -> float:
     return left_over(own, other, RARER, np.ones(len(own)), np.ones(len(other)))
 
 
-def left_over(own: Array, other: Array, times: float, weight: Array, other_weight: Array) -> float:
+def left_over(
+    own: Array,
+    other: Array,
+    times: float,
+    weight: Array,
+    other_weight: Array,
+    patch: Array | None = None,
+) -> float:
     """The share of the `other` rows that is left when our own are counted so many `times`.
 
     Rows are given by any score that rises where the others outnumber ours. The share is the largest
-    above any cut in that score, less two standard deviations.
+    above any cut in that score, less two standard deviations. If our rows' `patch` of sky is given,
+    those allow for cosmic variance.
     """
     if not (len(own) and len(other)):
         return 0.0
@@ -77,6 +85,12 @@ def left_over(own: Array, other: Array, times: float, weight: Array, other_weigh
     weight, other_weight = weight / weight.sum(), other_weight / other_weight.sum()
     ours, theirs = (own >= cuts) @ weight, (other >= cuts) @ other_weight
     variance = times**2 * (ours * (1 - ours) + weight @ weight) * (weight @ weight)
+    if patch is not None and (freedom := len(patches := np.unique(patch)) - 1):
+        by_patch = ((own >= cuts) - ours[:, None]) * weight @ (patch[:, None] == patches)
+        # A few patches give a rough variance. This is Student's t at two sigma, by Fisher's series.
+        student = 1 + 1.25 / freedom + 1.6 / freedom**2
+        between = np.square(by_patch).sum(axis=1) * (1 + 1 / freedom) * student**2
+        variance = np.maximum(variance, times**2 * between)
     variance += theirs * (1 - theirs) * (other_weight @ other_weight)
     return float(max((theirs - times * ours - 2 * np.sqrt(variance.clip(0))).max(), 0))
 
