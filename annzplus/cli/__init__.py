@@ -20,6 +20,7 @@ COMMANDS = {
     "filters": ("filters", "list the filter curves that a sample's `filters` can name"),
     "run": ("run", "train, evaluate and predict all that a config asks for"),
     "predict": ("predict", "give redshifts to one catalogue, from a committee file"),
+    "show": ("show", "draw some objects' photometry, best models and p(z)"),
     "import": ("import_weights", "turn ANNz weight files into a committee file"),
     "export": ("export_weights", "turn a committee file into ANNz weight files"),
 }

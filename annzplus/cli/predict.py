@@ -2,24 +2,18 @@
 
 import argparse
 import sys
-from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from annzplus.catalogue.photometry_check import check_files
-from annzplus.cli.options import add_file_options
+from annzplus.cli.catalogue import add_catalogue_options, one_file, opened
 from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
-from annzplus.config.catalogues import Catalogue, Densities, Properties
-from annzplus.config.spelling import KEYS, as_option, spelt
-from annzplus.errors import UserError, suggest
+from annzplus.config.catalogues import Densities, Properties
+from annzplus.config.spelling import as_option, spelt
+from annzplus.errors import UserError
 from annzplus.files import protect_contents, protect_inputs, user_path
-from annzplus.io.reading import expand, open_file
 from annzplus.io.writing import writer_for
-from annzplus.model.committee import load
-from annzplus.survey.columns import find_columns
 from annzplus.survey.overwriting import lost_to_table
 from annzplus.survey.qp import lost_to_densities
 from annzplus.survey.stream import Predictor
@@ -34,23 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "predictions", metavar="OUT", type=user_path, help="a .parquet, .fits or .csv file to write"
     )
-    add(
-        "--map",
-        metavar="TRAINED=YOURS",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="what IN calls a column of the training sample, such as mag_u=MAG_U_AUTO; "
-        "mag_u= says that IN lacks the band, and err_u= only its error",
-    )
-    add("--photometry", choices=("magnitude", "flux"), help="what IN's bands hold")
-    add("--unit", help="the fluxes' unit, such as uJy or nanomaggy (default: IN's own)")
-    add("--zero-point", type=float, metavar="MAG", help="the AB magnitude of a flux of 1")
-    add("--errors", choices=("sigma", "inverse_variance"), help="what IN's error columns hold")
-    add("--reddening", metavar="COLUMN", help="a column of E(B-V), to correct for Galactic dust")
-    add("--limits", choices=("negative_error",), help="how IN marks upper limits")
-    add("--vega", metavar="BAND", nargs="*", help="the bands that IN has on the Vega system")
-    add("--id", metavar="COLUMN", help="the IDs (default: as in the sample, or row numbers)")
+    add_catalogue_options(parser)
     add("--keep", metavar="COLUMN", nargs="+", action="extend", help="columns to copy to OUT")
     add(
         "--pdf", metavar="FILE.hdf5", type=user_path, help="write the densities too, in qp's format"
@@ -68,20 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         help="filters, by name or file, in which to give absolute magnitudes with the properties",
     )
-    add_file_options(parser)
-    add("--no-check", action="store_true", help="go on though IN plainly differs from the sample")
     add("--overwrite", action="store_true", help="replace a file that is no earlier prediction")
     add("-q", "--quiet", action="store_true", help="show no progress bar and no closing line")
 
 
 @spelt(as_option)
 def run(arguments: argparse.Namespace) -> None:
-    source, *others = expand(arguments.source)
-    if others:
-        raise UserError(
-            f"{arguments.source} is {len(others) + 1:,} files. For several, list them under "
-            "`catalogues` in a config, and use `annzplus run`."
-        )
+    source = one_file(
+        arguments.source,
+        "For several, list them under `catalogues` in a config, and use `annzplus run`.",
+    )
     files = {"table": arguments.predictions} | ({"pdf": arguments.pdf} if arguments.pdf else {})
     for output in files.values():
         if output.resolve().is_dir():
@@ -90,36 +64,13 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.overwrite:
         _protect_users_files(files, arguments.keep or [])
     writer_for(arguments.predictions)
-    committee = load(arguments.committee)
-    inherited = (committee.id, committee.redshift)
-    known = [*committee.photometry.columns(), *filter(None, inherited)]
-    mapping = _mapping(arguments.map, known, {*known} - {*committee.photometry.inputs, *inherited})
-    id, redshift = (mapping.get(name or "") for name in inherited)
-    options: dict[str, Any] = {"format": arguments.format, "hdu": arguments.hdu}
-    keys = {"id": arguments.id or id, "redshift": redshift, "keep": arguments.keep}
-    keys |= {key: getattr(arguments, key) for key in KEYS}
     with explained("the options"):
-        catalogue = Catalogue(
-            path=[str(source)], pdf=_densities(arguments), properties=_properties(arguments), **keys
-        )
-    stored = open_file(source, **options)
-    committee = replace(committee, photometry=committee.photometry.renamed(mapping))
-    committee = committee.restated(catalogue)
-    photometry = committee.photometry
-    try:
-        columns = find_columns(stored.names, photometry, catalogue, inherited, str(source))
-    except UserError as error:
-        raise UserError(
-            f"{error} Give other names with --map TRAINED=YOURS, or do "
-            "without a band, an error or an extinction with --map TRAINED=."
-        ) from None
-    if not arguments.no_check:
-        sample = committee.typical
-        check_files(sample, photometry, [(source, options)], "add --no-check")
+        keys = {"pdf": _densities(arguments), "properties": _properties(arguments)}
+    committee, catalogue, columns, options, rows = opened(
+        arguments, source, keep=arguments.keep, **keys
+    )
     predictor = Predictor(committee, catalogue)
-    with progress_bar(
-        total=stored.rows, disable=arguments.quiet, unit=" rows", unit_scale=True
-    ) as bar:
+    with progress_bar(total=rows, disable=arguments.quiet, unit=" rows", unit_scale=True) as bar:
         outcome = predictor.write(
             source, options, columns, files, 0, lambda n: bar.update(n - bar.n)
         )
@@ -140,22 +91,6 @@ def _protect_users_files(files: dict[str, Path], keep: list[str]) -> None:
     lost: dict[str, Any] = {"table": partial(lost_to_table, names=names), "pdf": lost_to_densities}
     for kind, path in files.items():
         protect_contents(path, lost[kind], "Choose another name, or add --overwrite.")
-
-
-def _mapping(
-    pairs: list[str], known: list[str], optional: Collection[str | None]
-) -> dict[str, str]:
-    mapping: dict[str, str] = {}
-    for pair in pairs:
-        trained, equals, yours = pair.partition("=")
-        if not (yours or (equals and trained in optional)):
-            raise UserError(f"--map {pair}: expected TRAINED=YOURS, such as {known[0]}=MY_COLUMN.")
-        if trained not in known:
-            advice = suggest(trained, known) or f" It has {', '.join(known)}."
-            raise UserError(f"--map {pair}: the committee has no column {trained!r}.{advice}")
-        if mapping.setdefault(trained, yours) != yours:
-            raise UserError(f"--map gives {trained!r} two names.")
-    return mapping
 
 
 def _properties(arguments: argparse.Namespace) -> Properties | None:

@@ -34,6 +34,7 @@ from annzplus.nn.threads import one_thread
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -235,6 +236,33 @@ class Committee:
 
         arrow, id = self._with_ids(table, redshift, check)
         return frames.to_frame(draw_table(self, arrow, id, redshift, draws, seed), None)
+
+    def show(
+        self, table: Any, redshifts: float | Iterable[float] = (), *, check: bool = True
+    ) -> "Figure":
+        """Draw one object's photometry and p(z), and with `filters` its best model galaxies.
+
+        Parameters
+        ----------
+        table : DataFrame, astropy Table, Arrow table or dict of arrays
+            One row, as for `predict`. Its ID and known redshift are shown if it has them.
+        redshifts : list of float, optional
+            Further redshifts to show a solution at, beside `z_phot` and any second peak.
+        check : bool
+            As for `predict`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            As wide as a journal's page. pyplot does not know of it, so there is nothing to close.
+
+        Examples
+        --------
+        >>> committee.show(galaxies[galaxies["id"] == 7]).savefig("galaxy.pdf")
+        """
+        from annzplus.model.show import figure, one_row  # with Matplotlib
+
+        return figure.figure_of(one_row.galaxy_in(self, table, redshifts, check))
 
     def _with_ids(self, table: Any, redshift: str | None, check: bool) -> tuple[Any, str | None]:
         """The checked Arrow table, and its column of IDs."""

@@ -1,0 +1,1 @@
+"""The figure of one galaxy. Only `figure` imports Matplotlib."""
