@@ -15,7 +15,7 @@ from annzplus.evaluation.density import BLOCK_ROWS, plausibility, score_densitie
 from annzplus.evaluation.point import point_metrics
 from annzplus.io.reading import read
 from annzplus.model.committee import Committee
-from annzplus.model.dataset import TEST, TRAIN, Dataset
+from annzplus.model.dataset import TEST, Dataset
 from annzplus.model.density import Mixture
 from annzplus.model.estimates import Estimates
 from annzplus.model.splits import dataset_of
@@ -25,7 +25,6 @@ from annzplus.model.training import HeldOut
 MOST_INTEGRATED = 50_000
 # Enough test rows to tell members apart.
 MOST_FOR_MEMBERS = 30_000
-EXAMPLES, NO_ROWS = 6, np.zeros(0, int)
 # The report has no use for these, and a sweep would store them hundreds of times.
 UNUSED = {"novelty", "z_mean", "z_median", "z_mode", "z_low68", "z_high68", "z_low95", "z_high95"}
 UNUSED |= {"z_second", "p_second"}
@@ -36,7 +35,7 @@ class Evaluation:
     """A committee's results on a sample.
 
     columns:   each scored row's estimates, `pit`, `cde_loss`, `crps` and `plausibility`, or NaN.
-    densities: the mean density `stacked` on `grid`, and `examples` on `example_grid`.
+    densities: the mean density `stacked` on `grid`.
     held_out:  each labelled row's `z_phot`, `z_err`, `plausibility` and `log_loss`, or NaN, from
                members that were not fitted to it.
     training:  `member_widths`, each seed's own σ_68 on the test rows; `diverged`; `notes`.
@@ -72,15 +71,6 @@ def read_scored(labelled_file: Path, test_file: Path, sample: Sample) -> tuple[D
     return labelled, scored_rows(labelled, test)[0]
 
 
-def example_rows(scored: Dataset) -> Array:
-    """A few rows at even steps of rank in redshift, which are the same for every model."""
-    rows = np.flatnonzero(np.isfinite(scored.redshift) & (scored.split != TRAIN))
-    count = min(EXAMPLES, len(rows))
-    ranks = ((np.arange(count) + 0.5) * len(rows) / max(count, 1)).astype(int)
-    chosen: Array = rows[np.argsort(scored.redshift[rows], kind="stable")[ranks]]
-    return chosen
-
-
 def in_blocks(
     committee: Committee, measurements: Measurements, given: str | None = None
 ) -> Iterator[Estimates]:
@@ -89,29 +79,24 @@ def in_blocks(
         yield committee.estimate(measurements.take(slice(start, start + BLOCK_ROWS)), given)
 
 
-def score_rows(
-    blocks: Iterable[Estimates], z_spec: Array, examples: Array = NO_ROWS
-) -> tuple[Evaluation, Arrays]:
+def score_rows(blocks: Iterable[Estimates], z_spec: Array) -> tuple[Evaluation, Arrays]:
     """Every row's scores and its predictions, from one pass that keeps few of the densities."""
     size, first = len(z_spec), 0
     drawn = np.isfinite(z_spec)
     drawn[np.random.default_rng(0).permutation(np.flatnonzero(drawn))[MOST_INTEGRATED:]] = False
-    kept = drawn | np.isin(np.arange(size), examples)
     estimates, scores, mixtures = [], [], []
     for block in blocks:
         rows = slice(first, first := first + len(block.densities))
         estimates.append(dict(block.columns))
         scores.append(_against(block, z_spec[rows]) | {"pit": block.densities.cdf(z_spec[rows])})
-        mixtures.append(block.densities.take(kept[rows]))
+        mixtures.append(block.densities.take(drawn[rows]))
     predicted = _joined(estimates)
     columns = predicted | _joined(scores)
-    densities, place = Mixture.joined(mixtures), np.cumsum(kept) - 1
+    densities, place = Mixture.joined(mixtures), np.cumsum(drawn) - 1
     drawn &= np.isfinite(columns["z_phot"])
     found = score_densities(densities.take(place[drawn]), z_spec[drawn])
     columns |= {name: spread(getattr(found, name), drawn, size) for name in ("cde_loss", "crps")}
-    grid = np.linspace(0, 1.1 * np.nanmax(z_spec, initial=0.01), 1201)
-    shown = {"example_grid": grid, "examples": densities.take(place[examples]).pdf(grid)}
-    return Evaluation(columns, {"grid": found.grid, "stacked": found.stacked} | shown), predicted
+    return Evaluation(columns, {"grid": found.grid, "stacked": found.stacked}), predicted
 
 
 def _against(estimates: Estimates, z_spec: Array) -> Arrays:
@@ -150,14 +135,14 @@ def evaluate(
     scored, rows = scored_rows(labelled, test)
     widths = np.full(len(committee.seeds), math.nan)
     blocks = in_blocks(committee, test.measurements)
-    out_of_fold, examples = _out_of_fold(held, len(labelled)), rows[example_rows(scored)]
+    out_of_fold = _out_of_fold(held, len(labelled))
     if (scored.split == TEST).any():
-        found, predicted = score_rows(blocks, spread(scored.redshift, rows, len(test)), examples)
+        found, predicted = score_rows(blocks, spread(scored.redshift, rows, len(test)))
         some = scored.take(slice(None, None, math.ceil(len(scored) / MOST_FOR_MEMBERS)))
         members = committee.members(some.measurements)
         widths[:] = [point_metrics(member, some.redshift)["sigma_68"] for member in members]
     else:
-        found, _ = score_rows([out_of_fold], spread(scored.redshift, rows, len(labelled)), examples)
+        found, _ = score_rows([out_of_fold], spread(scored.redshift, rows, len(labelled)))
         predicted = Estimates.joined(list(blocks)).columns
     held_out = _against(out_of_fold, labelled.redshift)
     known, probability = classified(out_of_fold.columns, labelled)

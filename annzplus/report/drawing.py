@@ -36,8 +36,11 @@ def draw(figure: Figure) -> matplotlib.figure.Figure:
         ax = canvas.add_axes(
             (left / full_width, bottom / grid_height, width / full_width, height / grid_height)
         )
+        before = len(canvas.axes)
         panel(ax)
-        _tidy(ax, figure)
+        # A panel that adds axes has laid them out itself.
+        if len(canvas.axes) == before:
+            _tidy(ax, figure)
         handles, labels = ax.get_legend_handles_labels()
         keys |= dict(zip(labels, handles, strict=True))
     if keys:

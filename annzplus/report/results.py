@@ -137,10 +137,10 @@ class SampleResults:
         """What figures show rows along: one band or, where there is none, the first input."""
         return np.asarray(rows.inputs[0]) if self.band is None else magnitudes(rows, self.band)
 
-    def table(self, rows: Dataset) -> pa.Table:
+    def table(self, rows: Dataset, columns: list[str] | None = None) -> pa.Table:
         """Some test rows, or some labelled ones, as the split files hold them."""
         sides = ["test"] if (rows.split == TEST).any() else ["train", "valid"]
-        tables = [read(self.folder / f"{side}.parquet") for side in sides]
+        tables = [read(self.folder / f"{side}.parquet", columns) for side in sides]
         return pa.concat_tables(tables, promote_options="permissive").take(rows.row)
 
     def unlabelled(self, target: str | None) -> Measurements:

@@ -191,7 +191,7 @@ def fit_posteriors(
 
     sound = np.isnan(instead[rows])
     rows, fluxes, known = rows[sound], fluxes.take(sound), known[sound]
-    summary = summarise(templates, covariance, fluxes, known, informed[sound], observed.curves)
+    summary = summarise(templates, covariance, fluxes, informed[sound], observed.curves)
     summary["warnings"] = warnings + summary["warnings"]
     log1p_z = log1p_z_of(blind[sound])
     return Posteriors(templates, rows, stands_for, fluxes, known, log1p_z, usable, instead, summary)

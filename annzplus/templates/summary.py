@@ -7,32 +7,28 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import POGSON
-from annzplus.templates import models
 from annzplus.templates.filters import Curve
-from annzplus.templates.library import library
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.selection import SelectionFunction
 from annzplus.templates.settings import SCREENING
 from annzplus.templates.templates import Templates
 
-ROWS, EXAMPLES, POINTS = 4000, 6, 400
+ROWS = 4000
 
 
 def summarise(
     templates: Templates,
     covariance: Array,
     fluxes: Fluxes,
-    known: Array,
     model: Array,
     curves: Mapping[str, Curve],
 ) -> dict[str, Any]:
-    """The bands and a few galaxies. `model` is (rows, draws), given the `known` ln(1 + z)."""
-    some = np.arange(0, len(known), 1 + len(known) // ROWS)
-    fluxes, known, model = fluxes.take(some), known[some], model[some, ::4]
+    """How each band fits. `model` is (rows, draws), given any known redshift."""
+    some = np.arange(0, len(model), 1 + len(model) // ROWS)
+    fluxes, model = fluxes.take(some), model[some, ::4]
     fitted = templates.fitted(fluxes, model)
     chi2 = (templates.precision(fluxes)[:, None] * (fluxes.flux[:, None] - fitted) ** 2).sum(axis=2)
-    best = np.arange(len(model)), chi2.argmin(axis=1)
-    model, fitted = model[best], fitted[best]
+    fitted = fitted[np.arange(len(model)), chi2.argmin(axis=1)]
     detected = fluxes.observed & (fluxes.flux > 5 * fluxes.error)
 
     # An offset that all bands share cannot be told from the galaxies' luminosities.
@@ -67,16 +63,7 @@ def summarise(
                 "the curve and the unit, and that the sources are galaxies."
             )
 
-    good = np.flatnonzero(detected.sum(axis=1) >= np.median(detected.sum(axis=1)))
-    if np.isfinite(known[good]).sum() >= EXAMPLES:
-        good = np.append(good[np.isfinite(known[good])][:500], good[np.isnan(known[good])][:500])
-    good = good[np.argsort(model[good])]
-    shown = np.unique(np.linspace(0.03, 0.97, EXAMPLES) * len(good) // 1).astype(int)
-    examples = [
-        _example(templates, fluxes.take(row[None]), known[row], model[row], fitted[row], curves)
-        for row in good[shown]
-    ]
-    return {"bands": bands, "examples": examples, "warnings": warnings}
+    return {"bands": bands, "warnings": warnings}
 
 
 def describe_selection(selection: SelectionFunction, log1p_z: Array, features: Array) -> list[str]:
@@ -107,32 +94,3 @@ def describe_misses(missed: float) -> list[str]:
         "describe galaxies, not quasars or stars. Check the unit, the filters and the redshifts."
     )
     return [warning] * (missed > SCREENING.many_missed)
-
-
-def _example(
-    templates: Templates,
-    galaxy: Fluxes,
-    known: float,
-    model: Array,
-    fitted: Array,
-    curves: Mapping[str, Curve],
-) -> dict[str, Any]:
-    z, brightness = float(models.REDSHIFTS[model // models.GROUP]), galaxy.brightness[0]
-    spectrum = templates.spectrum(model)
-    spectrum *= brightness * fitted.sum() / templates.flux(model).sum()
-    wavelength, centres = library().wavelength * (1 + z), [c.centre for c in curves.values()]
-    inside = np.flatnonzero((wavelength > 0.7 * min(centres)) & (wavelength < 1.3 * max(centres)))
-    parts = np.array_split(inside, min(POINTS, len(inside)))
-
-    def listed(values: Array, present: Array | bool = True) -> list[float | None]:
-        return [float(f"{v:.4g}") if v == v else None for v in np.where(present, values, np.nan)]
-
-    return {
-        "redshift": z,
-        "z_spec": float(np.expm1(known)) if np.isfinite(known) else None,
-        "flux": listed(galaxy.flux[0] * brightness, galaxy.observed[0]),
-        "error": listed(galaxy.error[0] * brightness, galaxy.observed[0]),
-        "model": listed(fitted * brightness),
-        "wavelength": listed(np.array([wavelength[part].mean() for part in parts])),
-        "spectrum": listed(np.array([spectrum[part].mean() for part in parts])),
-    }

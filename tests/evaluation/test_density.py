@@ -90,7 +90,7 @@ def scored(known, size, z_spec=Z_SPEC):
     columns = {"z_phot": np.where(known, CENTRES, np.nan), "z_err": np.full(4, 0.1)}
     estimates = Estimates(columns, TWO_PEAKS.only(np.array(known)))
     blocks = (estimates.take(slice(start, start + size)) for start in range(0, 4, size))
-    return record.score_rows(blocks, z_spec, np.array([2]))[0]
+    return record.score_rows(blocks, z_spec)[0]
 
 
 def test_the_size_of_the_blocks_changes_nothing():

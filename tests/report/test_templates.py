@@ -49,4 +49,4 @@ def test_templates_are_shown_with_their_gain_or_with_what_cannot_be_checked(root
     page = words(results)
     assert "none: redshifts that could not be checked There are no known redshifts" in page
     assert page.count("have redshifts that rest on the templates") == 4
-    assert (results / "figures/none-spectra.pdf").is_file()
+    assert (results / "figures/none-galaxies.pdf").is_file()

@@ -6,7 +6,7 @@ from annzplus.arrays import Array
 from annzplus.evaluation.binned import best_shares, density_bins
 from annzplus.evaluation.bootstrap import UNKNOWN, Interval, mean_improvement
 from annzplus.evaluation.density import DENSITY_METRICS
-from annzplus.evaluation.record import MOST_INTEGRATED, example_rows
+from annzplus.evaluation.record import MOST_INTEGRATED
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, panel
 from annzplus.report.figures import densities, points
 from annzplus.report.results import Z_PHOT, ModelResults, SampleResults
@@ -53,13 +53,6 @@ def blocks(sample: SampleResults) -> Iterator[Block]:
     )
     yield from _by_bin(sample)
     yield from _quality_cut(sample)
-    panels = []
-    for place, row in enumerate(example_rows(sample.scored)):
-        curves = {key: (one["example_grid"], one["examples"][place]) for key, one in found.items()}
-        title = f"{sample.magnitude_name} {sample.magnitude[row]:.1f}"
-        panels.append(panel(densities.galaxy_densities, curves, float(sample.z_spec[row]), title))
-    caption = "The densities of a few galaxies, taken at even steps of rank in true redshift."
-    yield Figure(f"{sample.name}-galaxies", caption, panels, size=(2.6, 1.3))
 
 
 def _crps_gain(model: ModelResults, reference: ModelResults | None) -> Interval:

@@ -10,6 +10,7 @@ from annzplus.report.sections import (
     comparisons,
     data,
     densities,
+    examples,
     experiments,
     groups,
     spectroscopy,
@@ -47,6 +48,7 @@ def _blocks(sample: SampleResults) -> Iterator[Block]:
         yield Section("Stated errors", accuracy.stated_errors(sample))
         yield Section("Other estimators", comparisons.blocks(sample))
         yield from sweeps.sections(sample)
+    yield Section("Examples", examples.blocks(sample))
     yield Section("Templates", templates.blocks(sample))
     yield Section("Wrong labels", spectroscopy.wrong_labels(sample))
     yield Section("Experiments", experiments.blocks(sample))

@@ -10,7 +10,7 @@ from annzplus.evaluation.bootstrap import improvements, mean_improvement
 from annzplus.evaluation.metrics import redshift_intervals
 from annzplus.model.flags import OUTSIDE, TEMPLATES
 from annzplus.report.blocks import Block, Column, Figure, Row, Table, Text, Warn, panel
-from annzplus.report.figures.templates import band_offsets, fitted_spectrum
+from annzplus.report.figures.templates import band_offsets
 from annzplus.report.results import ModelResults, SampleResults
 from annzplus.report.sections.common import (
     HEADLINE,
@@ -112,14 +112,3 @@ def _bands(sample: SampleResults, fit: Mapping[str, Any]) -> Iterator[Block]:
         [panel(band_offsets, wavelength, values, label) for label, values in offsets.items()],
         size=(4.2, 1.7),
     )
-    yield Figure(
-        f"{sample.name}-spectra",
-        "A few galaxies, with the spectra that fit them best.",
-        [panel(fitted_spectrum, wavelength, one, _redshifts(one)) for one in fit["examples"]],
-        size=(2.6, 1.5),
-    )
-
-
-def _redshifts(galaxy: Mapping[str, Any]) -> str:
-    known = "" if galaxy["z_spec"] is None else f", z_{{spec}} {galaxy['z_spec']:.2f}"
-    return f"z {galaxy['redshift']:.2f}{known}"
