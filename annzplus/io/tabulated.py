@@ -13,6 +13,7 @@ import pyarrow as pa
 from annzplus.errors import UserError
 from annzplus.io.fields import check_count, field, header_of, is_number
 from annzplus.io.formats import format_of, naming_file
+from annzplus.io.layout import COMMENT
 from annzplus.io.reading import read
 from annzplus.io.streams import read_whole
 
@@ -73,13 +74,15 @@ def _parsed(lines: Iterable[tuple[int, str]]) -> tuple[pa.Table, dict[str, str]]
     columns = [[row[at] if at < len(row) else math.nan for row in rows] for at in range(width)]
     filled = [at for at, column in enumerate(columns) if not all(map(math.isnan, column))]
     names = _names(above, width, len(filled))
-    names = [names[at] for at in filled] if len(names) == width else names
+    if len(names) == width:
+        filled = [at for at in range(width) if at in filled or names[at]]
+        names = [names[at] for at in filled]
     schema = pa.schema(field(name, pa.float64()) for name in names)
     return pa.table([columns[at] for at in filled], schema=schema), {PREAMBLE: "\n".join(above)}
 
 
 def _cells(line: str, names: str) -> list[str]:
-    line = line.partition("#")[0]
+    line = re.split(COMMENT, line)[0]
     if line.count("\t") == names.count("\t") > 1:
         cells = line.split("\t")
     elif re.search(r"[;\s]", line := line.strip()):
@@ -111,4 +114,4 @@ def _names(above: list[str], width: int, filled: int) -> list[str]:
             units = all(name[:1] in "[(-" for name in names)
             if len(names) in (width, filled) and not units:
                 return names
-    return [f"col{at}" for at in range(1, width + 1)]
+    return [f"col{at}" for at in range(1, filled + 1)]

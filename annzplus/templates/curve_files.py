@@ -65,9 +65,11 @@ def read_curve(entry: FilterFile, band: str = "") -> Tabulated:
 
 def _choose(names: Sequence[str], columns: Array, entry: FilterFile, band: str) -> tuple[int, int]:
     """The places of the wavelengths and of the band's response."""
-    waves = [at for at, name in enumerate(names[:-1]) if _WAVELENGTH.search(name)]
-    waves = [at for at in waves if np.nanmin(columns[at]) > 0] or [0]
+    waves = [at for at, name in enumerate(names) if _WAVELENGTH.search(name)]
+    waves = [at for at in waves if _in_order(columns[at])] or [0]
+    # What stands before the wavelengths is usually an index.
     others = [at for at in range(waves[0] + 1, len(names)) if at not in waves]
+    others = others or [*range(waves[0])] or waves[1:]
     if entry.column is not None:
         fitting = locate([entry.column], names, entry.path)
     else:
@@ -84,6 +86,12 @@ def _choose(names: Sequence[str], columns: Array, entry: FilterFile, band: str) 
             f"Choose one, as in {{path: {entry.path}, column: {names[others[0]]}}}."
         )
     return max((at for at in waves if at < fitting[0]), default=waves[0]), fitting[0]
+
+
+def _in_order(values: Array) -> bool:
+    """Wavelengths only rise or only fall, unlike a response that is called T_lambda."""
+    steps = np.diff(values[~np.isnan(values)])
+    return bool((steps > 0).any() != (steps < 0).any())
 
 
 def _other_band(first: Array, other: Array) -> bool:

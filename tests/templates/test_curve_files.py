@@ -128,3 +128,9 @@ PUBLISHED = {
 def test_reddening_agrees_with_the_published_coefficients(pattern, bands):
     found = [coefficient(load_curve(pattern.format(band))) for band in bands]
     assert found == pytest.approx(PUBLISHED[pattern, bands], rel=0.015)
+
+
+def test_the_wavelengths_are_found_by_name(tmp_path):
+    assert_right(loaded(tmp_path, "T_lambda,lambda\n" + rows(1, "{1},{0}\n")))
+    with pytest.raises(UserError, match="finite numbers"):
+        loaded(tmp_path, "lambda,y,j\n" + rows(1, "{0},{1},\n"), "j")
