@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from annzplus.arrays import Array
 from annzplus.catalogue import placeholders, units
-from annzplus.catalogue.extinction import Dust, deredden, dust_of, holds_by_name
+from annzplus.catalogue.extinction import Dust, Holds, deredden, dust_of, holds_by_name
 from annzplus.catalogue.fluxes import converted
 from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED, Kind, Measurements
 from annzplus.errors import UserError, suggest
@@ -157,10 +157,10 @@ class Photometry:
     def restated(self, catalogue: "Catalogue") -> "Photometry":
         """A committee's photometry, with the keys that a catalogue's config restates."""
         coefficients = catalogue.reddening.coefficients if catalogue.reddening else {}
-        named = {"bands": catalogue.bands, "extinction": catalogue.extinction or {}}
-        for key, bands in (
-            named | {"reddening": coefficients, "vega": catalogue.vega or ()}
-        ).items():
+        named: dict[str, Iterable[str]] = {"bands": catalogue.bands}
+        named["extinction"] = catalogue.extinction or {}
+        named |= {"reddening": coefficients, "vega": catalogue.vega or ()}
+        for key, bands in named.items():
             for band in sorted({*bands} - {*self.bands}):
                 advice = suggest(band, self.bands) or f" They are {', '.join(self.bands)}."
                 raise UserError(f"`{key}` names {band!r}, which is none of the bands.{advice}")
@@ -224,7 +224,7 @@ class Photometry:
         for at, band in enumerate(self.bands):
             if band in given:
                 columns[at] = given[band]
-                same = "transmission" if dust[at].holds == "transmission" else "magnitudes"
+                same: Holds = "magnitudes" if dust[at].holds == "reddening" else dust[at].holds
                 dust[at] = replace(dust[at], holds=holds_by_name(given[band] or "", same))
             elif reddening and self.values[at]:
                 if dust[at].coefficient is None:

@@ -57,7 +57,7 @@ def of_training(sample: Sample) -> list[RequiredColumn]:
     found += [
         RequiredColumn(f"bands.{b}", pair[1], True) for b, pair in sample.bands.items() if pair[1:]
     ]
-    found += named("reddening", sample.reddening and sample.reddening.column, numeric=True)
+    found += named("reddening", sample.reddening.column, numeric=True) if sample.reddening else []
     return found + [
         RequiredColumn(f"extinction.{b}", name, True) for b, name in sample.extinction.items()
     ]
