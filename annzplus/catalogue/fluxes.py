@@ -52,11 +52,18 @@ def fainter(rows: Measurements, offsets: Array) -> Measurements:
 
 
 def converted(measurements: Measurements, kind: Kind, gains: Array) -> Measurements:
-    """The same rows as another `kind`, with each band's `fluxes` times its gain."""
+    """The same rows as another `kind`, with each band's `fluxes` times its gain.
+
+    An undetected magnitude becomes a flux of 0, which is what catalogues of fluxes hold there.
+    """
     if measurements.kind == kind and (gains == 1).all():
         return measurements
     flux, error = (array * gains[:, None] for array in fluxes(measurements))
-    return with_fluxes(replace(measurements, kind=kind), flux, error)
+    state = measurements.state
+    if kind == "flux" != measurements.kind:
+        faint = (state == UNDETECTED) & measurements.usable
+        flux[faint], state = 0, np.where(faint, MEASURED, state)
+    return with_fluxes(replace(measurements, kind=kind, state=state), flux, error)
 
 
 def microjanskys(

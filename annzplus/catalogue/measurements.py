@@ -45,6 +45,11 @@ class Measurements:
             return np.asarray((~np.isnan(self.inputs)).any(axis=0))
         return np.asarray((self.state == MEASURED).any(axis=0))
 
+    @property
+    def absent(self) -> tuple[int, ...]:
+        """The indices of the bands that none of these rows was observed in."""
+        return tuple(np.flatnonzero((self.state == UNOBSERVED).all(axis=1)).tolist())
+
     def without(self, bands: Sequence[int]) -> "Measurements":
         """The same rows, with these bands unobserved."""
         rows, absent = self.take(np.arange(len(self))), list(bands)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annzplus.catalogue.measurements import MEASURED
 from annzplus.model import folds
 from annzplus.model.dataset import Dataset
 from annzplus.model.held_out import keep_spectra
@@ -43,15 +42,18 @@ def held_out_without(committee: Committee, labelled: Dataset) -> tuple[HeldOutRe
     sound = committee.template_record.sound(labelled) if committee.template_record else True
     known = np.flatnonzero(np.isfinite(labelled.redshift) & ~labelled.simulated & sound)
     labelled, found = folds.dealt(labelled).take(folds.thinned(known, MOST_ROWS)), []
-    for absent in likeliest_sets(len(committee.photometry.bands)):
-        if not (labelled.measurements.state[list(absent)] == MEASURED).any():
-            continue
+    # Labels that were adapted to a target lack its absent bands already.
+    lacking = committee.held_out_redshifts.absent
+    sets = {
+        tuple(sorted({*one, *lacking})) for one in likeliest_sets(len(committee.photometry.bands))
+    }
+    for absent in sorted(sets - {lacking}):
         rows = replace(labelled, measurements=labelled.measurements.without(absent))
         rows = rows.take(rows.measurements.usable)
         with one_thread(), np.errstate(all="ignore"):
             held, estimates = committee.estimator.held_out(rows)
             if spectra := keep_spectra(committee.coverage, rows.take(held), estimates):
-                found.append(replace(spectra, absent=absent))
+                found.append(spectra)
     return tuple(found)
 
 

@@ -41,6 +41,7 @@ def keep_spectra(
         weight=(labelled.weight / labelled.weight.mean()).astype(np.float32),
         spread=np.sqrt(variance).astype(np.float16),
         patch=_patches(labelled),
+        absent=labelled.measurements.absent,
     )
 
 

@@ -83,6 +83,7 @@ def test_conversions_worked_by_hand(trained, keys, given, expected):
 def test_each_kind_keeps_its_own_placeholders():
     rows = read({}, {"v": [99.0, -2, -99, np.nan], "e": [3.0, 3, 1, 1]}, **FLUX)
     assert rows.state[0].tolist() == [MEASURED, UNDETECTED, UNOBSERVED, UNOBSERVED]
+    # With no detection in any band, a row has nothing to be estimated from.
     rows = read(MICROJANSKYS, {"v": [99.0, -99], "e": [99.0, -99]}, photometry="magnitude")
     assert rows.state[0].tolist() == [UNDETECTED, UNOBSERVED]
 
@@ -104,6 +105,13 @@ def test_each_kind_keeps_its_own_placeholders():
 def test_what_cannot_be_converted_is_refused(trained, keys, message):
     with pytest.raises(UserError, match=message):
         read(trained, {"v": [20.0], "e": [0.1]}, **keys)
+
+
+def test_an_undetected_magnitude_is_a_flux_of_zero():
+    trained = Photometry.from_dict({"bands": {"u": "u", "g": "g"}, "photometry": "flux"})
+    photometry = trained.restated(Catalogue(path="table", photometry="magnitude", zero_point=25))
+    rows = photometry.measure(pa.table({"u": [99.0], "g": [20.0]}))
+    assert rows.value.ravel() == pytest.approx([0, 100]) and (rows.state == MEASURED).all()
 
 
 def test_magnitudes_and_fluxes_get_the_same_redshifts(committee, tmp_path):
@@ -191,5 +199,7 @@ def test_a_committee_with_no_other_held_out_redshifts_still_gives_nz(committee):
     older = replace(committee, other_held_out=()).with_photometry(bands={"b4": None})
     table = galaxies(1000)
     found = annzplus.nz(older, table, bins={"equal": 2})
+    assert any("from other bands" in note for note in found.notes)
+    assert not found.means["lacking"].any()
     true = table["redshift"].groupby(found.bin).mean()
     assert (abs(found.means["mean"] - true) < 3 * found.means["mean_err"]).all()

@@ -24,6 +24,10 @@ from annzplus.nn.threads import one_thread
 SPACINGS, POINTS = (0.001, 0.002, 0.005, 0.01), 500
 _NOTHING_HELD = "The committee holds no redshifts to check its densities, so there are no errors."
 _NO_PATCHES = "The errors leave out cosmic variance, which needs the sample's `position` or groups."
+_OTHER_BANDS = (
+    "The held-out redshifts were predicted from other bands than this catalogue has, so the errors "
+    "do not allow for galaxies that the labels lack. Train with the catalogue as `target` for that."
+)
 _LACKING = (
     "The labels may lack about {:.0%} of the survey, which has other colours at the same "
     "magnitudes. The errors allow for those galaxies to lie at other redshifts."
@@ -45,7 +49,9 @@ def distributions(
     count = len(edges) - 1 if edges else int(tally.entries(sums["rows"])[0].max(initial=0)) + 1
     if refusal := too_many_curves(realisations, count):
         raise UserError(f"{refusal}.")
-    lacking = find_lacking(committee, held, sums, settings) if held else None
+    # Colours that were found from other bands would differ though the galaxies did not.
+    other_bands = held is not None and held.absent != committee.photometry.absent
+    lacking = find_lacking(committee, held, sums, settings) if held and not other_bands else None
     top = float(held.redshifts[2].max()) if held else 0.0
     if lacking:
         top = max(top, lacking.centre + 2 * lacking.reach)
@@ -67,6 +73,7 @@ def distributions(
     if checked := bool(held or committee.template_record):
         draws = draw(committee, sums, bins, (size, count, len(z)), zero_point_error)
         notes += [_NO_PATCHES] * (held is not None and patches < 2)
+        notes += [_OTHER_BANDS] * other_bands
         if lacking:
             lacking.add_to(draws, z, np.nan_to_num(counted[3]))
             notes += [_LACKING.format(lacking.share)]

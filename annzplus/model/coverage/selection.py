@@ -45,7 +45,7 @@ def lacking_share(labelled: Measurements, target: Measurements) -> float:
     """A lower limit on the share of the target that the labels are too few to stand for."""
     if min(len(labelled), len(target)) < FEWEST_ROWS:
         return 0.0
-    labelled, target = _some(labelled), _some(target)
+    labelled, target = _some(labelled).without(target.absent), _some(target)
     with one_thread(), np.errstate(all="ignore"):
         space = fit_space(joined([labelled, target]))
         # A target that is merely shallower holds no other galaxies.
