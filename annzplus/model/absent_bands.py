@@ -27,8 +27,9 @@ FEW_BANDS = 8
 
 
 def likeliest_sets(bands: int) -> list[tuple[int, ...]]:
-    """Runs of 1, 2, 4... bands at either end, and each single band of a few. Half must be left."""
+    """Runs of 1, 2, 4... bands at either end, both ends, and each band of a few. Half are left."""
     sets = {(band,) for band in range(bands)} if 2 < bands <= FEW_BANDS else set()
+    sets |= {(0, bands - 1)} if bands > 3 else set()
     for length in (2**power for power in range(bands.bit_length())):
         if length <= bands / 2 and bands > 2:
             sets |= {tuple(range(length)), tuple(range(bands - length, bands))}

@@ -235,7 +235,10 @@ class Predictor:
         for key, count in counts.items():
             if key.startswith(_UNOBSERVED) and count > 0.9 * counts["rows"]:
                 band = key.removeprefix(_UNOBSERVED)
-                sentences[key] = f"have no measurement in the band {band!r}."
+                sentences[key] = (
+                    f"have no measurement in the band {band!r}. If the catalogue lacks it, say so "
+                    f"with `bands: {{{band}: null}}`."
+                )
         if (grid := self.grid) is not None:
             sentences |= {
                 "above": f"have over 1% of their probability cut off above zmax = {grid[-1]:g}.",

@@ -155,8 +155,8 @@ def test_the_held_out_redshifts_are_those_without_the_band(committees):
 
 def test_the_sets_of_bands_that_training_prepares_for():
     assert likeliest_sets(2) == []
-    assert likeliest_sets(4) == [(0,), (0, 1), (1,), (2,), (2, 3), (3,)]
-    assert sorted(map(len, likeliest_sets(40))) == [1, 1, 2, 2, 4, 4, 8, 8, 16, 16]
+    assert likeliest_sets(4) == [(0,), (0, 1), (0, 3), (1,), (2,), (2, 3), (3,)]
+    assert sorted(map(len, likeliest_sets(40))) == [1, 1, 2, 2, 2, 4, 4, 8, 8, 16, 16]
 
 
 def test_every_interface_gives_the_same_numbers(project):

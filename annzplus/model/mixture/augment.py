@@ -20,9 +20,9 @@ from annzplus.model.mixture.schedule import Schedule
 NEIGHBOURS, NEAR = 4, 0.04
 # The shares of rows that get larger errors, and that lose some of their values.
 DEGRADED, DAMAGED = 0.4, 0.1
-# The share of rows that lose bands as a whole catalogue may, and of those, the share that lose
-# them at an end, where no neighbours stand in for them.
-LACKING, AT_AN_END = 0.4, 0.8
+# The share of rows that lose bands as a whole catalogue may. Most of these lose them at an end,
+# where no neighbours stand in.
+LACKING, BLUEST, REDDEST, BOTH_ENDS = 0.4, 0.48, 0.28, 0.07
 # The share of degraded rows whose errors grow by one factor in every band.
 EVENLY = 0.6
 
@@ -143,28 +143,30 @@ def degrade(
 
 
 def damage(readings: Readings, features: Features, rng: np.random.Generator) -> None:
-    """Take values from a few rows, as a survey will even if the training set is complete."""
-    size, count = readings.value.shape
-    lot, bands = rng.random(count), len(readings.error)
-    rows = np.flatnonzero(lot < DAMAGED + LACKING * (bands > 2))
-    some, lacking = readings.take(rows), lot[rows] >= DAMAGED
-    lost = rng.random(some.value.shape) < 0.3 * rng.random(len(rows)) ** 2
-    lost[rng.integers(size, size=len(rows)), np.arange(len(rows))] = True
+    """Take values from some rows, as a survey will even if the training set is complete."""
+    (size, count), bands = readings.value.shape, len(readings.error)
+    lot, (lost, failed) = rng.random(count), np.zeros((2, size, count), bool)
+    rows = np.flatnonzero(lot < DAMAGED)
+    lost[:, rows] = rng.random((size, len(rows))) < 0.3 * rng.random(len(rows)) ** 2
+    lost[rng.integers(size, size=len(rows)), rows] = True
     # Failed measurements are often filed as non-detections.
-    failed = lost & (rng.random(len(rows)) < 0.4)
-    failed[bands:] = failed[:, lacking] = lost[:, lacking] = False
-    lost[:bands, lacking] = _absent(bands, int(lacking.sum()), rng)
-    some.value[lost], some.state[lost], some.excess[lost[:bands]] = np.nan, UNOBSERVED, 0
-    some.value[failed], some.state[failed] = 0, UNDETECTED
-    features.fill(some.value)
-    readings.put(rows, some)
+    failed[:bands, rows] = lost[:bands, rows] & (rng.random(len(rows)) < 0.4)
+    if bands > 2:
+        rows = np.flatnonzero(lot > 1 - LACKING)
+        lost[:bands, rows] = _absent(bands, len(rows), rng)
+    readings.excess[:] *= ~lost[:bands]
+    for marked, value, state in ((lost, np.nan, UNOBSERVED), (failed, 0, UNDETECTED)):
+        entries = np.flatnonzero(marked)
+        readings.value.put(entries, value)
+        readings.state.put(entries, state)
+    features.fill(readings.value)
 
 
 def _absent(bands: int, count: int, rng: np.random.Generator) -> Array:
-    """(bands, count) runs of neighbouring bands. Most are of one band, and at an end."""
-    length = np.minimum(rng.geometric(0.75, count), bands // 2)
-    first = np.where(rng.random(count) < AT_AN_END, rng.random(count) < 0.4, rng.random(count)) * (
-        bands - length
-    )
-    place = np.arange(bands)[:, None] - first.round()
-    return np.asarray((place >= 0) & (place < length))
+    """(bands, count) runs of neighbouring bands, mostly of one, or else the first and the last."""
+    length, lot = np.minimum(rng.geometric(0.75, count), bands // 2), rng.random(count)
+    start = np.select([lot < BLUEST, lot < BLUEST + REDDEST], [0, 1], rng.random(count))
+    place = np.arange(bands)[:, None] - (start * (bands - length)).round()
+    absent: Array = (place >= 0) & (place < length)
+    absent[:, (lot > 1 - BOTH_ENDS) & (bands > 3)] = np.isin(range(bands), [0, bands - 1])[:, None]
+    return absent

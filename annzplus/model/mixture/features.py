@@ -122,10 +122,11 @@ class Features:
         """Replace each NaN by its expected value, given the rest of its row."""
         rows = np.flatnonzero(np.isnan(value).any(axis=0))
         if len(rows):
-            given, centre, spread = value[:, rows], self.centre[:, None], self.spread[:, None]
+            given, centre, spread = value.take(rows, 1), self.centre[:, None], self.spread[:, None]
             filled, _ = fill_gaps((levels(given) - centre) / spread.astype(float), self.precision)
-            filled = SOFTENING * np.sinh((filled * spread + centre).clip(-26, 26))
-            value[:, rows] = np.where(np.isnan(given), filled, given)
+            which, row = np.divmod(np.flatnonzero(np.isnan(given)), len(rows))
+            level = filled[which, row] * self.spread[which] + self.centre[which]
+            value[which, rows[row]] = SOFTENING * np.sinh(level.clip(-26, 26))
 
     def encode(self, readings: Readings) -> Array:
         inputs = np.zeros((self.n_inputs, readings.value.shape[1]), np.float32)
