@@ -8,6 +8,7 @@ from annzplus.catalogue import cuts
 from annzplus.catalogue.crossmatch import key_columns
 from annzplus.catalogue.photometry import Photometry
 from annzplus.config.samples import Z_SOURCE, Z_SPEC, Z_WEIGHT, Files, RedshiftSurvey, Sample
+from annzplus.config.spelling import if_absent
 from annzplus.errors import UserError, about, suggest
 from annzplus.io.fields import MissingColumn, locate
 from annzplus.io.paths import expand
@@ -148,6 +149,15 @@ def require(columns: Sequence[RequiredColumn], names: Sequence[str], where: str)
         elif key.startswith("cut ") and re.search(rf"[=!]= *{re.escape(name)}", key):
             advice += f" If it is text, put it in quotes, as '{name}'."
         raise UserError(f"{where} has no column {name!r} ({key}).{advice}") from None
+
+
+def require_bands(photometry: Photometry, names: Sequence[str], where: str) -> None:
+    """Refuse a catalogue that lacks a band of a committee, and has not said so."""
+    for band, name in zip(photometry.bands, photometry.values, strict=True):
+        try:
+            require(named(f"bands.{band}", name), names, where)
+        except UserError as error:
+            raise UserError(f"{error}{if_absent(band)}") from None
 
 
 def require_in_files(columns: Sequence[RequiredColumn], files: Files) -> None:

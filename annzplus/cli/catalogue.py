@@ -84,7 +84,7 @@ def opened(arguments: argparse.Namespace, source: Path, **keys: Any) -> Opened:
     except UserError as error:
         raise UserError(
             f"{error} Give other names with --map TRAINED=YOURS, or do "
-            "without a band, an error or an extinction with --map TRAINED=."
+            "without an error or an extinction with --map TRAINED=."
         ) from None
     if not arguments.no_check:
         sample = committee.typical

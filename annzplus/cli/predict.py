@@ -10,7 +10,7 @@ from annzplus.cli.catalogue import add_catalogue_options, one_file, opened
 from annzplus.cli.terminal import progress_bar
 from annzplus.config.base import explained
 from annzplus.config.catalogues import Densities, Properties
-from annzplus.config.spelling import as_option, spelt
+from annzplus.config.spelling import as_option, respelt, spelt
 from annzplus.errors import UserError
 from annzplus.files import protect_contents, protect_inputs, user_path
 from annzplus.io.writing import writer_for
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
     if columns.id is None and committee.id:
         print(f"annzplus: no column {committee.id!r}, so the IDs are row numbers.", file=sys.stderr)
     for note in predictor.notes(outcome.counts):
-        print(f"annzplus: {note}", file=sys.stderr)
+        print(f"annzplus: {respelt(note, as_option)}", file=sys.stderr)
     if not arguments.quiet:
         print(
             f"Wrote {outcome.counts['rows']:,} rows to {' and '.join(map(str, files.values()))}. "

@@ -14,11 +14,12 @@ from annzplus.arrays import Array, Arrays
 from annzplus.catalogue import placeholders
 from annzplus.catalogue.photometry import Photometry
 from annzplus.catalogue.photometry_check import check_table
+from annzplus.catalogue.required_columns import require_bands
 from annzplus.config.spelling import as_argument, spelt
 from annzplus.errors import UserError
 from annzplus.io.cells import check_ids
 from annzplus.io.fields import is_number, is_text
-from annzplus.io.tables import measured, to_arrow
+from annzplus.io.tables import measured, names_of, to_arrow
 from annzplus.model.density import Mixture
 from annzplus.model.descriptions import field, header
 
@@ -56,9 +57,10 @@ def checked(
     committee: Committee, table: Any, further: Iterable[str] = (), check: bool = True
 ) -> pa.Table:
     """The committee's columns of any table, and some `further` ones, past the photometry check."""
-    arrow = to_arrow(table, [*committee.photometry.columns(), *further])
-    if check:
-        with spelt(as_argument):
+    with spelt(as_argument):
+        require_bands(committee.photometry, names_of(table), "the table")
+        arrow = to_arrow(table, [*committee.photometry.columns(), *further])
+        if check:
             check_table(committee.typical, committee.photometry, arrow)
     return arrow
 

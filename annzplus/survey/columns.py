@@ -6,7 +6,14 @@ from typing import Any
 
 from annzplus.catalogue import cuts
 from annzplus.catalogue.photometry import Photometry
-from annzplus.catalogue.required_columns import RequiredColumn, has, named, of_photometry, require
+from annzplus.catalogue.required_columns import (
+    RequiredColumn,
+    has,
+    named,
+    of_photometry,
+    require,
+    require_bands,
+)
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.model.descriptions import DESCRIPTIONS
 from annzplus.model.properties.columns import described
@@ -61,6 +68,7 @@ def find_columns(
         binning[catalogue.weight] = "weight"
     if isinstance(catalogue.bins, Bins) and catalogue.bins.column:
         binning[catalogue.bins.column] = "bins.column"
+    require_bands(photometry, names, where)
     needed = of_photometry(photometry) + named("id", catalogue.id)
     needed += named("redshift", catalogue.redshift) + named("keep", *catalogue.keep)
     needed += named("position", *catalogue.position or ())

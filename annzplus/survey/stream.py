@@ -16,6 +16,7 @@ from annzplus.arrays import Array, Arrays
 from annzplus.catalogue import sky
 from annzplus.catalogue.measurements import UNOBSERVED, Measurements
 from annzplus.config.catalogues import Bins, Catalogue
+from annzplus.config.spelling import if_absent
 from annzplus.errors import UserError
 from annzplus.evaluation.nz.binning import BinningRules
 from annzplus.evaluation.nz.sums import block_sums, merge
@@ -235,10 +236,7 @@ class Predictor:
         for key, count in counts.items():
             if key.startswith(_UNOBSERVED) and count > 0.9 * counts["rows"]:
                 band = key.removeprefix(_UNOBSERVED)
-                sentences[key] = (
-                    f"have no measurement in the band {band!r}. If the catalogue lacks it, say so "
-                    f"with `bands: {{{band}: null}}`."
-                )
+                sentences[key] = f"have no measurement in the band {band!r}.{if_absent(band)}"
         if (grid := self.grid) is not None:
             sentences |= {
                 "above": f"have over 1% of their probability cut off above zmax = {grid[-1]:g}.",

@@ -14,6 +14,7 @@ from annzplus.catalogue.photometry import Photometry
 from annzplus.cli import main
 from annzplus.config.catalogues import Catalogue
 from annzplus.model.absent_bands import likeliest_sets
+from annzplus.model.coverage.selection import doubts
 from benchmarks import mock
 
 BLUEST = ["mag_0", "err_0"]
@@ -193,6 +194,27 @@ def test_a_refusal_names_the_option_that_mends_it(project, capsys, power, keys, 
         project.committee.with_photometry(**keys).predict(table)
     with pytest.raises(UserError, match=f"`{key}: {value}`"):
         project.run(**keys)
+
+
+def test_a_missing_band_is_met_with_the_way_to_say_so(project, capsys):
+    project.add("a.parquet", table=pa.Table.from_pandas(table := galaxies().drop(columns=BLUEST)))
+    assert main(["predict", project.catalogue["committee"], "in/a.parquet", "z.csv"])
+    assert "lacks the band, use --map TRAINED= on its column" in capsys.readouterr().err
+    with pytest.raises(UserError, match=r'with_photometry\(bands=\{"b0": None\}\)'):
+        project.committee.predict(table)
+    with pytest.raises(UserError, match=r"set `bands: \{b0: null\}`"):
+        project.run()
+
+
+def test_a_target_without_a_band_raises_no_doubt():
+    target = galaxies(600).assign(mag_0=np.nan)
+    committee = annzplus.fit(
+        mock.galaxies(600), **mock.sample(), target=target, seeds=[1], epochs=3
+    )
+    assert not doubts(committee.notes)
+    assert all(
+        0 in held.absent for held in (committee.held_out_redshifts, *committee.other_held_out)
+    )
 
 
 def test_a_committee_with_no_other_held_out_redshifts_still_gives_nz(committee):
