@@ -20,9 +20,11 @@ from annzplus.model.mixture.schedule import Schedule
 NEIGHBOURS, NEAR = 4, 0.04
 # The shares of rows that get larger errors, and that lose some of their values.
 DEGRADED, DAMAGED = 0.4, 0.1
-# The share of rows that lose bands as a whole catalogue may. Most of these lose them at an end,
-# where no neighbours stand in.
-LACKING, BLUEST, REDDEST, BOTH_ENDS = 0.4, 0.48, 0.28, 0.07
+# The share of the degraded or blurred rows that lose bands as a whole catalogue may. Photometry
+# without errors may be free of noise, and then it leaves a network less to spare.
+LACKING, LACKING_WITHOUT_ERRORS = 0.5, 0.2
+# The shares of those that lose them at an end, where no neighbours stand in.
+BLUEST, REDDEST, BOTH_ENDS = 0.48, 0.28, 0.07
 # The share of degraded rows whose errors grow by one factor in every band.
 EVENLY = 0.6
 
@@ -52,7 +54,9 @@ def vary(
         flux += schedule.noise * blur * _trusted_error(readings) * _normal(rng, flux.shape)
     if degraded.any():
         degrade_some(readings, np.flatnonzero(degraded), features, pool.in_magnitudes, rng)
-    damage(readings, features, rng)
+    # Sharp rows keep their bands, which keeps the accuracy with all of them.
+    lacking = (LACKING if degraded.any() else LACKING_WITHOUT_ERRORS) * (degraded | (blur > 0))
+    damage(readings, features, lacking, rng)
     inputs = features.encode(readings)
     continuous = inputs[: features.n_continuous]
     # Uniform numbers cost a third of normal ones.
@@ -142,8 +146,13 @@ def degrade(
         flux[lost], some.error[lost], some.excess[lost], state[lost] = 0, 0, 0, UNDETECTED
 
 
-def damage(readings: Readings, features: Features, rng: np.random.Generator) -> None:
-    """Take values from some rows, as a survey will even if the training set is complete."""
+def damage(
+    readings: Readings, features: Features, lacking: Array, rng: np.random.Generator
+) -> None:
+    """Take values from some rows, as a survey will even if the training set is complete.
+
+    `lacking` is each row's chance to lose bands as a whole catalogue may.
+    """
     (size, count), bands = readings.value.shape, len(readings.error)
     lot, (lost, failed) = rng.random(count), np.zeros((2, size, count), bool)
     rows = np.flatnonzero(lot < DAMAGED)
@@ -152,7 +161,7 @@ def damage(readings: Readings, features: Features, rng: np.random.Generator) -> 
     # Failed measurements are often filed as non-detections.
     failed[:bands, rows] = lost[:bands, rows] & (rng.random(len(rows)) < 0.4)
     if bands > 2:
-        rows = np.flatnonzero(lot > 1 - LACKING)
+        rows = np.flatnonzero(lot > 1 - lacking)
         lost[:bands, rows] = _absent(bands, len(rows), rng)
     readings.excess[:] *= ~lost[:bands]
     for marked, value, state in ((lost, np.nan, UNOBSERVED), (failed, 0, UNDETECTED)):

@@ -9,7 +9,7 @@ def test_a_band_that_training_takes_away_reads_as_an_absent_one(simulated):
     rows = simulated(2000)
     features = fit_features(rows)
     readings = features.read(rows)
-    damage(readings, features, np.random.default_rng(0))
+    damage(readings, features, np.full(2000, 0.4), np.random.default_rng(0))
     for absent in ([0], [4], [0, 1], [0, 4], [2]):
         pattern = np.where(np.isin(range(5), absent), UNOBSERVED, MEASURED)[:, None]
         struck = (readings.state == pattern).all(axis=0)
