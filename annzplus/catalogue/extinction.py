@@ -53,15 +53,17 @@ def dust_of(keys: Mapping[str, Any], band: str) -> tuple[str | None, Dust]:
     if column is None and reddening:
         return reddening["column"], Dust("reddening", coefficient)
     # A committee of format 1 knew no transmissions.
-    named = column and keys.get("transmissions", True)
-    return column, Dust(holds_by_name(column)) if named else Dust()
+    return column, Dust(
+        holds_by_name(column or "") if keys.get("transmissions", True) else "magnitudes"
+    )
 
 
 def deredden(kind: Kind, value: Array, error: Array, state: Array, extinction: Array) -> Array:
     """Correct one band in place, and give the rows with no extinction, which become unobserved."""
     unknown: Array = ~((extinction > -0.9) & (extinction < placeholders.MAGNITUDES[1]))
-    extinction = np.where(unknown, np.nan, extinction)
-    state[unknown & (state == MEASURED)] = UNOBSERVED
+    if unknown.any():
+        extinction = np.where(unknown, np.nan, extinction)
+        state[unknown & (state == MEASURED)] = UNOBSERVED
     if kind == "flux":
         gain = 10 ** (0.4 * extinction)
         value *= gain

@@ -77,6 +77,8 @@ def in_fluxes(value: Array, error: Array) -> Array:
 def in_errors(value: Array, error: Array, magnitudes: bool) -> Array:
     """Which errors say that there is no measurement, as 0 ± 9.9e99 and 25 ± 99 do."""
     found: Array = error >= LARGEST_MAGNITUDE_ERROR
+    if not found.any():
+        return found
     rows = np.flatnonzero(found)
     odd = error[rows]
     marks = is_filler(odd) | (odd >= ENORMOUS) | among(odd, _ROUND_ERRORS)

@@ -186,7 +186,7 @@ class PhotometryConfig(ConfigSection):
     def _consistent_photometry(self) -> Self:
         if not self.bands and not self.inputs:
             raise ValueError("give `bands`: for each band, `[value column, error column]`")
-        named = {"extinction": self.extinction, "filters": self.filters, "vega": self.vega}
+        named = {"extinction": [*self.extinction], "filters": [*self.filters], "vega": self.vega}
         named["reddening"] = [*self.reddening.coefficients] if self.reddening else []
         for key, bands in named.items():
             for band in sorted({*bands} - self.bands.keys()):
