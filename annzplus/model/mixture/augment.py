@@ -14,6 +14,7 @@ from annzplus.catalogue.measurements import MEASURED, UNDETECTED, UNOBSERVED
 from annzplus.catalogue.noise import extra_noise
 from annzplus.model.coverage.depth import DEEPEST
 from annzplus.model.mixture.features import Features, Readings
+from annzplus.model.mixture.scaling import FEW_BANDS
 from annzplus.model.mixture.schedule import Schedule
 
 # A blend's partner is among this many neighbours in redshift, and this close in dz / (1 + z).
@@ -160,7 +161,8 @@ def damage(
     lost[rng.integers(size, size=len(rows)), rows] = True
     # Failed measurements are often filed as non-detections.
     failed[:bands, rows] = lost[:bands, rows] & (rng.random(len(rows)) < 0.4)
-    if bands > 2:
+    # Among many bands a gap matters less, and costs much more time to fill.
+    if 2 < bands <= FEW_BANDS:
         rows = np.flatnonzero(lot > 1 - lacking)
         lost[:bands, rows] = _absent(bands, len(rows), rng)
     readings.excess[:] *= ~lost[:bands]
