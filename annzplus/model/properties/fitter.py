@@ -147,7 +147,7 @@ class Fitter:
         return np.where(degrees > 0, degrees * level, np.inf)
 
     def _posterior(self, photometry: FittedPhotometry, z: Array, levels: Array) -> Posterior:
-        return posterior(self.grid, photometry, z, levels, self.settings.candidates)
+        return posterior(self.grid, photometry, z, levels, self.settings)
 
     def _redshifts(
         self, estimates: Estimates, known: Array | None, fitted: Array, levels: Array
@@ -195,6 +195,7 @@ class Fitter:
         weight = fitted * photometry.precision[:, None].astype(np.float32)
         pull = weight * (photometry.measured[:, None].astype(np.float32) - fitted)
         weight *= fitted
+        zero_point = np.float32(settings.own_zero_points * self.state.parameters["zero_point"])
         centres = np.log([curve.centre for curve in self.state.curves])
         seen = np.float32(centres - np.log1p(found.z)[..., None])
         magnitudes = self.grid.absolute(self.curves).take(found.galaxy, axis=1)
@@ -205,7 +206,8 @@ class Fitter:
             excess = np.einsum("rzb,rzb->rz", near, pull) / (
                 np.einsum("rzb,rzb->rz", near, weight) + settings.misfit**-2
             )
-            values -= float(POGSON) * np.log1p(excess.clip(-0.7, 2))[..., None]
+            offset = np.einsum("rzb,b->rz", near, zero_point) / near.sum(axis=2)
+            values -= float(POGSON) * (np.log1p(excess.clip(-0.7, 2)) + offset)[..., None]
         return np.asarray(magnitudes)
 
 

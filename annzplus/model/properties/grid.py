@@ -9,6 +9,7 @@ import numpy as np
 
 from annzplus.arrays import Array, packed
 from annzplus.catalogue.units import MICROJANSKY
+from annzplus.model.properties.settings import PropertySettings
 from annzplus.templates.filters import Curve
 from annzplus.templates.library import STEP, library
 from annzplus.templates.models import (
@@ -47,21 +48,24 @@ class ModelGrid:
         dimming = np.repeat(log_dimming(REDSHIFTS), GROUP)
         self.log_scale = np.float32(9 - np.log10(self.peak) - dimming)
         self.galaxy = self.templates.models.galaxy
-        self._candidates: dict[tuple[int, int], tuple[Array, Array]] = {}
+        self._candidates: dict[tuple[object, ...], tuple[Array, Array]] = {}
         self._absolute: dict[bytes, Array] = {}
 
     def shift(self, model: Array) -> Array:
         """The index of each model's redshift in REDSHIFTS."""
         return np.asarray(model // GROUP)
 
-    def candidates(self, index: int, count: int) -> tuple[Array, Array]:
+    def candidates(self, index: int, settings: PropertySettings) -> tuple[Array, Array]:
         """For one bin of brightness, (shifts, count) models and their priors at that redshift.
 
         This is priority sampling (Duffield et al. 2007): all the likely models are kept, and a few
         unlikely ones stand for the rest.
         """
-        if (index, count) not in self._candidates:
+        count, key = settings.candidates, (index, settings.candidates, settings.ageing)
+        if key not in self._candidates:
             prior = self.templates.given_redshift(index).reshape(-1, GROUP)
+            tilt = np.interp(REDSHIFTS, settings.ageing_redshifts, settings.ageing).astype(np.float32)
+            prior *= np.exp(tilt[:, None] * self.age[self.galaxy].reshape(prior.shape))
             wanted = np.sqrt(prior)
             # Golden-ratio steps are as good as random numbers, and the same everywhere.
             uniform = (np.arange(1, prior.size + 1) * 0.6180339887498949 % 1).reshape(prior.shape)
@@ -73,8 +77,8 @@ class ModelGrid:
             )
             kept = kept + GROUP * np.arange(len(prior))[:, None]
             weight = prior.take(kept) / np.minimum(wanted.take(kept) / limit, 1)
-            self._candidates[index, count] = kept.astype(np.int32), weight.astype(np.float32)
-        return self._candidates[index, count]
+            self._candidates[key] = kept.astype(np.int32), weight.astype(np.float32)
+        return self._candidates[key]
 
     @cached_property
     def epochs(self) -> list[Galaxies]:
@@ -91,6 +95,16 @@ class ModelGrid:
         dust = np.concatenate([galaxies.dust for galaxies in self.epochs])
         logs = np.log10([history @ (1 - returned), history @ recent + 1e-15])
         return np.array([*logs, dust], np.float32)
+
+    @cached_property
+    def age(self) -> Array:
+        """(galaxies,) the stars' mean age, standardised among an epoch's star-forming galaxies."""
+        ages, scores = library().ages, []
+        for galaxies in self.epochs:
+            age = galaxies.history @ (ages[1:] + ages[:-1]) / galaxies.history.sum(axis=1)
+            forming = ~galaxies.quiescent
+            scores.append(forming * (age - age[forming].mean()) / age[forming].std())
+        return np.concatenate(scores).clip(-3, 3).astype(np.float32)
 
     def absolute(self, curves: Sequence[Curve]) -> Array:
         """The (curves, galaxies) absolute AB magnitudes of a nominal solar mass."""

@@ -104,12 +104,9 @@ class Posterior:
 
 
 def posterior(
-    grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: Array, count: int
+    grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: Array, settings: PropertySettings
 ) -> Posterior:
-    """Draw a model for each of the (rows, redshifts, draws) uniform `levels`.
-
-    A row is compared with `count` models of each shift near its redshift.
-    """
+    """Draw a model for each of the (rows, redshifts, draws) uniform `levels`."""
     flux = photometry.measured
     # In units of each row's own size, single precision suffices for any flux.
     unit = np.abs(flux).max(axis=1, keepdims=True) + 1e-30
@@ -132,7 +129,7 @@ def posterior(
     )
     freedom, found = round(grid.state.settings.freedom), (model, amplitude, fitted)
     for index in np.unique(photometry.bin):
-        some, candidates = cases[bins == index], grid.candidates(index, count)
+        some, candidates = cases[bins == index], grid.candidates(index, settings)
         compare(rows, some, grid.flux, candidates, GROUPS, freedom, found)
 
     unit = unit.astype(np.float32)[..., None]
