@@ -31,6 +31,7 @@ RUNS = {
     **{name: ([name], True) for name in ("report", "offsets", "nz", "ablation")},
     **{name: ([name], True) for name in ("report", "nz", "ablation")},
     **{name: ([name], True) for name in ("report", "nz", "learning_curve", "ablation")},
+    "properties": (["properties"], True),
     "nz_fields": (["nz_fields"], True),
     "dask_workers": (["dask_workers"], False),
     "adaptation": (["ablation", "--adaptation"], True),

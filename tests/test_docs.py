@@ -42,6 +42,7 @@ BENCHMARKS = {
     ".nz": ("--parts time --rows 3000", ""),
     ".nz_fields": ("--draws 1", "shared"),
     ".dask_workers": ("--rows 2400 --repeats 1", "distributed"),
+    ".properties": ("candels", "shared"),
     ".prediction": ("sdss --rows 3000", "shared flexcode"),
     ".release": (
         f"{quote(str(ROOT))} --configs --catalogues dc2 --recipes annz+ --rows 3000 --repeats 1",

@@ -64,7 +64,9 @@ class ModelGrid:
         count, key = settings.candidates, (index, settings.candidates, settings.ageing)
         if key not in self._candidates:
             prior = self.templates.given_redshift(index).reshape(-1, GROUP)
-            tilt = np.interp(REDSHIFTS, settings.ageing_redshifts, settings.ageing).astype(np.float32)
+            tilt = np.interp(REDSHIFTS, settings.ageing_redshifts, settings.ageing).astype(
+                np.float32
+            )
             prior *= np.exp(tilt[:, None] * self.age[self.galaxy].reshape(prior.shape))
             wanted = np.sqrt(prior)
             # Golden-ratio steps are as good as random numbers, and the same everywhere.

@@ -104,7 +104,11 @@ class Posterior:
 
 
 def posterior(
-    grid: ModelGrid, photometry: FittedPhotometry, z: Array, levels: Array, settings: PropertySettings
+    grid: ModelGrid,
+    photometry: FittedPhotometry,
+    z: Array,
+    levels: Array,
+    settings: PropertySettings,
 ) -> Posterior:
     """Draw a model for each of the (rows, redshifts, draws) uniform `levels`."""
     flux = photometry.measured
