@@ -35,7 +35,6 @@ REFERENCES = {
 }
 PIECES = {
     "as it is": {},
-    "no further error of the models": {"floor": 0},
     "the library's own ages": {"ageing": (0, 0, 0)},
     "colours of the models alone": {"misfit": 1e-6},
     "zero points corrected in full": {"own_zero_points": 0},

@@ -10,6 +10,7 @@ from annzplus.arrays import Array
 from annzplus.templates.checks import screen, without_failures
 from annzplus.templates.filters import Curve
 from annzplus.templates.learning import learn, sampled
+from annzplus.templates.misfit import least_chance
 from annzplus.templates.models import log1p_z_of
 from annzplus.templates.observations import Observations, observations
 from annzplus.templates.photometry import Fluxes, prepare
@@ -66,6 +67,7 @@ class Posteriors(NamedTuple):
     log1p_z:    (galaxies, draws) from the posteriors.
     usable:     (bands,) false where a band did not fit its filter, and was left out.
     instead:    (observations,) the templates' ln(1 + z) where a label is wrong, or else NaN.
+    least_chance: of a χ² that still counts as a fit.
     """
 
     templates: Templates
@@ -76,6 +78,7 @@ class Posteriors(NamedTuple):
     log1p_z: Array
     usable: Array
     instead: Array
+    least_chance: float
     summary: dict[str, Any]
 
 
@@ -159,7 +162,7 @@ def fit_templates(
         density=np.array(density),
         summary=summary,
         templates=posteriors.templates,
-        state=state_of(posteriors.templates, observed, posteriors.usable),
+        state=state_of(posteriors.templates, observed, posteriors.usable, posteriors.least_chance),
     )
 
 
@@ -194,7 +197,10 @@ def fit_posteriors(
     summary = summarise(templates, covariance, fluxes, informed[sound], observed.curves)
     summary["warnings"] = warnings + summary["warnings"]
     log1p_z = log1p_z_of(blind[sound])
-    return Posteriors(templates, rows, stands_for, fluxes, known, log1p_z, usable, instead, summary)
+    least = least_chance(templates, fluxes.take(has[sound]), informed[sound & has])
+    return Posteriors(
+        templates, rows, stands_for, fluxes, known, log1p_z, usable, instead, least, summary
+    )
 
 
 def _wrong_labels(

@@ -13,12 +13,15 @@ from annzplus.templates.templates import Parameters, Templates, knot_shares
 CHECKED = 40
 
 
-def state_of(templates: Templates, observed: Observations, usable: Array) -> TemplateState:
+def state_of(
+    templates: Templates, observed: Observations, usable: Array, least_chance: float
+) -> TemplateState:
     return TemplateState(
         bands=tuple(observed.curves),
         curves=tuple(observed.curves.values()),
         usable=usable,
         depth=observed.depth,
+        least_chance=least_chance,
         magnitudes=np.array([each.magnitude for each in templates.bins]),
         check=_sample(templates.models),
         edges=templates.edges,

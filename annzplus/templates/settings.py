@@ -97,6 +97,15 @@ class TemplateSettings:
     # are up to this many magnitudes fainter.
     fainter: float = 1.5
 
+    # χ² and the properties.
+    # A further fractional error of the models. Without it a bright galaxy rests on one or two.
+    property_floor: float = 0.05
+    # No model fits where χ² is less likely than this,
+    unlikely: float = 0.01
+    # and than it is in all but this share of the labelled galaxies, if there are so many.
+    misfits: float = 0.015
+    fewest_judged: int = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScreeningSettings:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from annzplus.arrays import Array, Arrays
 from annzplus.templates.filters import Curve
-from annzplus.templates.settings import TemplateSettings
+from annzplus.templates.settings import TEMPLATE_FIT, TemplateSettings
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class TemplateState:
     usable:        false where a band did not fit its filter, and was left out.
     depth:         (2, bands) in microjanskys: the error of a flux that has none, and the least
                    error of a non-detection.
+    least_chance:  of a χ² that still counts as a fit.
     magnitudes:    the middle of each bin of brightness.
     check:         a few models' fluxes, which tell whether the same models were made again.
 
@@ -32,3 +33,4 @@ class TemplateState:
     middle: tuple[float, float]
     band_weight: Array
     settings: TemplateSettings
+    least_chance: float = TEMPLATE_FIT.unlikely

@@ -292,6 +292,8 @@ def search_quantiles(parts: tuple[Array, ...], levels: Array, found: Array) -> N
             _load(parts[part], first, curves[part])
         _tallest(curves, work[5:6], height)
         for which in range(len(levels)):
-            _quantile(curves, levels[which], z, height, work)
+            # Between two peaks the last step can overshoot, which a second search takes back.
+            for _ in range(2):
+                _quantile(curves, levels[which], z, height, work)
             for row in range(LANES):
                 found[which, first + row] = z[row]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import fdtri, ndtri
+from scipy.special import ndtri
 
 from annzplus.arrays import Array, Arrays
 from annzplus.catalogue.fluxes import POGSON
@@ -28,6 +28,7 @@ from annzplus.model.properties.posterior import (
 from annzplus.model.properties.settings import PROPERTIES, PropertySettings
 from annzplus.nn.threads import one_thread
 from annzplus.templates.library import library
+from annzplus.templates.misfit import chance_of
 from annzplus.templates.models import REDSHIFTS
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class Fitter:
         assert record and record.ab_offset is not None
         bands = np.array([names.index(band) for band in self.state.bands])
         with np.errstate(all="ignore"):
-            return photometry_of(self.grid, rows, bands, record.ab_offset, self.settings)
+            return photometry_of(self.grid, rows, bands, record.ab_offset)
 
     @one_thread()
     def best_model(self, row: Measurements, z: float) -> BestModel:
@@ -110,7 +111,8 @@ class Fitter:
         columns = {name: _spread(values, fitted) for name, values in columns.items()}
         columns["bands_fitted"] = np.where(fitted, bands, 0).astype(np.int16)
 
-        misfit = columns["chi2"] > self._largest_chi2[bands]
+        chance = chance_of(columns["chi2"], bands, self.state.settings.freedom)
+        misfit = chance < self.state.least_chance
         columns["flags"] = (flags | NO_MODEL * misfit).astype(flags.dtype)
         columns["reliable"] = estimates.columns["reliable"] & ~misfit
         return Estimates(estimates.columns | columns, estimates.densities)
@@ -138,13 +140,6 @@ class Fitter:
         values[2] = values[2].clip(0, None)
         drawn = {name: _spread(one, fitted) for name, one in zip(PHYSICAL, values, strict=True)}
         return {"redshift": z} | drawn
-
-    @cached_property
-    def _largest_chi2(self) -> Array:
-        """By the number of bands. Under Student's t, χ² over its degrees of freedom follows F."""
-        degrees = np.arange(len(self.state.bands) + 1) - 1
-        level = fdtri(degrees.clip(1), self.state.settings.freedom, 1 - self.settings.unlikely)
-        return np.where(degrees > 0, degrees * level, np.inf)
 
     def _posterior(self, photometry: FittedPhotometry, z: Array, levels: Array) -> Posterior:
         return posterior(self.grid, photometry, z, levels, self.settings)

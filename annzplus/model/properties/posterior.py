@@ -39,7 +39,7 @@ class FittedPhotometry(NamedTuple):
 
 
 def photometry_of(
-    grid: ModelGrid, rows: Measurements, bands: Array, ab_offset: Array, settings: PropertySettings
+    grid: ModelGrid, rows: Measurements, bands: Array, ab_offset: Array
 ) -> FittedPhotometry:
     """`bands` are the indices of the fitted bands among those of the `rows`."""
     state = grid.state
@@ -51,7 +51,8 @@ def photometry_of(
     centres = np.array([curve.centre for curve in state.curves])
     fluxes = prepare(flux, error, centres, state.band_weight, state.depth)
     error = np.where(fluxes.observed, completed(flux, error, state.depth), np.nan)
-    variance = grid.templates.variances(flux, error).sum(axis=0) + (settings.floor * flux) ** 2
+    variance = grid.templates.variances(flux, error).sum(axis=0)
+    variance += (state.settings.property_floor * flux) ** 2
     precision = np.where(np.isfinite(variance) & state.usable, 1 / variance, 0)
     return FittedPhotometry(
         flux, error, precision, np.searchsorted(state.edges, np.nan_to_num(fluxes.magnitude))

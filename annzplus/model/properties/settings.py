@@ -10,8 +10,6 @@ class PropertySettings:
     draws: int = 8
     # A row is compared with this many models in each of six steps of redshift, a multiple of 32.
     candidates: int = 128
-    # A further fractional error of the models. Without it a bright galaxy rests on one or two.
-    floor: float = 0.05
     # Young stars outshine old ones, so the fit cannot learn how old star-forming galaxies are, and
     # the library's are too old at z = 1 and too young at z = 3. The log prior gains this much for
     # each standard deviation of mean age, at these redshifts and linearly between them.
@@ -19,16 +17,14 @@ class PropertySettings:
     ageing_redshifts: tuple[float, ...] = (0.4, 1.0, 3.0)
     # The library lacks some histories and dust laws, which adds this scatter to log mass, log SFR
     # and A_V.
-    scatter: tuple[float, float, float] = (0.05, 0.1, 0.05)
+    scatter: tuple[float, float, float] = (0.03, 0.08, 0.05)
     # A rest-frame flux follows the residuals of the bands within this of it in ln(wavelength),
-    reach: float = 0.1
+    reach: float = 0.08
     # as far as they are measured better than this fraction.
-    misfit: float = 0.2
+    misfit: float = 0.1
     # The fitted zero points also absorb the models' own errors, so rest-frame fluxes are corrected
     # for only a part of them. They keep this share.
     own_zero_points: float = 0.5
-    # No model fits where χ² is less likely than this.
-    unlikely: float = 0.002
 
 
 PROPERTIES = PropertySettings()

@@ -162,9 +162,7 @@ def test_a_bad_band_is_flagged_and_not_reliable(committee, survey):
     flagged = found["flags"] & NO_MODEL > 0
     assert flagged.mean() > 0.95
     assert not found["reliable"][flagged].any()
-    assert found["flags"].equals(
-        committee.predict(spoilt, check=False)["flags"] | flagged * np.int16(16)
-    )
+    assert (found["flags"] & ~NO_MODEL).equals(committee.predict(spoilt, check=False)["flags"])
 
 
 def test_likely_stars_get_a_chi2_and_no_properties(committee, survey):
@@ -182,7 +180,7 @@ def test_likely_stars_get_a_chi2_and_no_properties(committee, survey):
 
 
 def test_the_best_model_is_the_one_behind_chi2(committee, survey):
-    row, fitter = survey[:1], Fitter(committee)
+    row, fitter = survey[:1].assign(z=0.75), Fitter(committee)
     measured = committee.photometry.measure(tables.checked(committee, row, check=False))
     best, seen = fitter.best_model(measured, row["z"][0]), fitter.photometry(measured)
     found = committee.properties(row, "z", check=False)
