@@ -20,6 +20,7 @@ RUNS = {
     "bands": (["bands"], False),
     "scaling": (["scaling"], False),
     "survey": (["survey"], False),
+    "catalogue_report": (["catalogue_report"], False),
     "million": (["accuracy", "--rows", "1000000"], False),
     "training": (["training"], True),
     "accuracy": (["accuracy"], True),

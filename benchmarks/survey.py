@@ -27,7 +27,7 @@ def _parts(rows: int) -> Iterator[pa.Table]:
         yield some.set_column(0, "id", pa.array(np.arange(start, start + len(some))))
 
 
-def _catalogue(folder: Path, rows: int, suffix: str = "parquet") -> Path:
+def catalogue_of(folder: Path, rows: int, suffix: str = "parquet") -> Path:
     if not (path := folder / f"{rows}.{suffix}").exists():
         write(_parts(rows), path)
     return path
@@ -61,11 +61,11 @@ def _speeds(
     for name, (recipe, size, suffix, cores, keys) in cases.items():
         if recipe not in recipes:
             continue
-        cost = _run(folder, recipe, _catalogue(folder, size, suffix), "--cores", cores, **keys)
+        cost = _run(folder, recipe, catalogue_of(folder, size, suffix), "--cores", cores, **keys)
         rates[name] = size / cost.wall
         yield [name, size, cost.wall, cost.cpu, rates[name], cost.megabytes]
     for size in (large // 100, large) if "annz+" in recipes else ():
-        words = ("predict", "annz+.npz", _catalogue(folder, size), "out.parquet")
+        words = ("predict", "annz+.npz", catalogue_of(folder, size), "out.parquet")
         cost = measure.command(*measure.ANNZPLUS, *words, cwd=folder)
         (folder / "out.parquet").unlink()
         yield ["annz+, `annzplus predict`", size, *cost[:2], size / cost.wall, cost.megabytes]
@@ -99,7 +99,7 @@ def _planning(folder: Path, files: int) -> Iterator[list[Any]]:
     for suffix in ("parquet", "fits", "csv"):
         (many := folder / suffix).mkdir()
         for number in range(files):
-            shutil.copy(_catalogue(folder, 200, suffix), many / f"{number:05}.{suffix}")
+            shutil.copy(catalogue_of(folder, 200, suffix), many / f"{number:05}.{suffix}")
         planned = _run(folder, "annz+", many / "*", "--cores", 1, "--dry-run")
         done = _run(folder, "annz+", many / "*")
         yield [suffix, files, planned.wall, done.wall, done.megabytes]

@@ -13,7 +13,6 @@ from annzplus.catalogue.description import HIGHEST, MEDIAN
 from annzplus.catalogue.fluxes import magnitudes
 from annzplus.catalogue.ids import GOLDEN, photometry_keys
 from annzplus.catalogue.measurements import Measurements
-from annzplus.config.catalogues import Catalogue
 from annzplus.model.committee import Committee
 from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE
 
@@ -21,7 +20,8 @@ from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE
 STEPS = {"z_phot": 0.005, "magnitude": 0.1, "log_mass": 0.05}
 AXIS_BITS = 13
 # Cells on the sky start at this many degrees, and double until few enough hold any rows.
-FINEST, MOST_CELLS = 360 / 2**17, 8192
+SKY_BITS = 17
+FINEST, MOST_CELLS = 360 / 2**SKY_BITS, 8192
 SUBSAMPLES = {"outside": 1024, "bright": 2048, "known": 20_000}
 
 
@@ -31,7 +31,7 @@ class Overview:
 
     tallies:    `flags` and `classes` count rows by those. `magnitude` and `log_mass` count them
                 by that, `z_phot` and `reliable`. `sky` sums the rows, the reliable ones, and their
-                redshifts in steps, in cells of FINEST × 2^level degrees.
+                cells of redshift, in cells of FINEST × 2^level degrees.
     subsamples: (1 + columns, rows), with each row's hash first. `outside` holds the photometry of
                 rows with the flag 1, and `bright` that of rows no fainter than the training
                 sample. `known` holds `z_phot` and `z_spec`, of `known_rows` in all.
@@ -46,15 +46,14 @@ class Overview:
     def add_rows(
         self,
         committee: Committee,
-        band: int | None,
         measurements: Measurements,
         columns: Arrays,
         position: Array | None,
     ) -> None:
-        """Add a block's predicted `columns`, with any `z_spec`. `band` is the `leading_band`."""
+        """Add a block's predicted `columns`, with any `z_spec`."""
         flags, reliable = columns["flags"], columns["reliable"]
         z_phot = columns.get("z_phot", np.zeros(len(flags)))
-        magnitude = np.full(len(flags), np.nan)
+        band, magnitude = leading_band(committee), np.full(len(flags), np.nan)
         if band is not None:
             one = slice(band, band + 1)
             value, error, state = (
@@ -63,19 +62,16 @@ class Overview:
             magnitude = magnitudes(Measurements(measurements.kind, value, error, state, value))[0][
                 0
             ]
+        # 32 bits sort faster than 16.
         self._count("flags", flags.astype(np.int32))
         if "class_phot" in columns:
-            self._count("classes", 2 * columns["class_phot"] + reliable)
+            self._count("classes", 2 * columns["class_phot"].astype(np.int32) + reliable)
         redshift = _cells(z_phot, "z_phot")
         for name, values in (("magnitude", magnitude), ("log_mass", columns.get("log_mass"))):
             if values is not None:
                 self._count(name, (_cells(values, name) << AXIS_BITS | redshift) << 1 | reliable)
         if position is not None:
-            rows = np.flatnonzero(~np.isnan(position[0]))
-            steps = reliable * (redshift - 2 ** (AXIS_BITS - 1))
-            ra, dec = ((position[:, rows] + [[360], [90]]) / FINEST).astype(np.int64)
-            keys = dec >> self.level << 32 | ra % 2**17 >> self.level
-            self._map(np.array([keys, np.ones_like(keys), reliable[rows], steps[rows]]), self.level)
+            self._map(_on_the_sky(position, self.level, redshift, reliable), self.level)
 
         keys = photometry_keys(measurements.value, len(flags)) * np.uint64(GOLDEN) >> np.uint64(11)
         arrays = (measurements.value, measurements.error, measurements.state, measurements.inputs)
@@ -126,9 +122,10 @@ class Overview:
 
         Then each one's rows, reliable rows, and sum of reliable redshifts.
         """
-        keys, rows, reliable, steps = self.tallies["sky"]
-        sums = np.array([rows, reliable, (steps + reliable / 2) * STEPS["z_phot"]])
-        return np.array([keys % 2**32, keys >> 32]), FINEST * 2**self.level, sums
+        keys, rows, reliable, cells = self.tallies["sky"]
+        redshifts = (cells - reliable * (2 ** (AXIS_BITS - 1) - 0.5)) * STEPS["z_phot"]
+        place = np.array(np.divmod(keys, 2**SKY_BITS)[::-1])
+        return place, FINEST * 2**self.level, np.array([rows, reliable, redshifts])
 
     def _count(self, name: str, keys: Array) -> None:
         self._tally(name, np.array(np.unique(keys, return_counts=True), np.int64))
@@ -158,7 +155,7 @@ class Overview:
         self.subsamples[name] = both
 
 
-def leading_band(committee: Committee, catalogue: Catalogue) -> int | None:
+def leading_band(committee: Committee) -> int | None:
     """The band that says how bright a row is: the catalogue's that the labels measure best."""
     bands, typical = committee.photometry.bands, committee.typical
     order = sorted(range(len(bands)), key=lambda band: abs(band - len(bands) // 2))
@@ -166,7 +163,7 @@ def leading_band(committee: Committee, catalogue: Catalogue) -> int | None:
         order = sorted(order, key=np.nan_to_num(typical["error"][:, MEDIAN], nan=np.inf).item)
     if edge := committee.coverage.edge:
         order = [*edge.edge_bands.tolist(), *order]
-    return next((band for band in order if catalogue.bands.get(bands[band], ()) is not None), None)
+    return next((band for band in order if band not in committee.photometry.absent), None)
 
 
 def faint_end(committee: Committee, band: int | None) -> float:
@@ -182,13 +179,28 @@ def _cells(values: Array, name: str) -> Array:
     return np.asarray(np.fmax(cells, 0).astype(np.int32))
 
 
+def _on_the_sky(position: Array, level: int, redshift: Array, reliable: Array) -> Array:
+    """The tally of the rows that have a position. `redshift` holds their cells along that axis."""
+    ra, dec = ((position + np.array([[360], [90]])) * (1 / FINEST)).astype(np.int64) >> level
+    keys = dec << SKY_BITS | ra & 2 ** (SKY_BITS - level) - 1
+    # Values sort several times as fast as indices, so each row's redshift goes along in its key.
+    rows = np.sort((keys << AXIS_BITS | redshift * reliable)[~np.isnan(position[0])])
+    keys, cells = rows >> AXIS_BITS, rows & 2**AXIS_BITS - 1
+    return _added(keys, [np.ones_like(keys), cells > 0, cells])
+
+
 def _summed(tally: Array) -> Array:
-    """The tally with each key once."""
-    tally = tally.take(np.argsort(tally[0]), axis=1)
-    starts = np.flatnonzero(np.diff(tally[0], prepend=tally[0, :1] - 1))
-    return np.vstack([tally[0, starts], np.add.reduceat(tally[1:], starts, axis=1)])
+    """The tally with each key once. A stable sort is quick on the sorted runs that it is made of."""
+    keys, *sums = tally.take(np.argsort(tally[0], kind="stable"), axis=1)
+    return _added(keys, sums)
+
+
+def _added(keys: Array, sums: list[Array]) -> Array:
+    """The tally of entries whose keys are in order."""
+    last = np.flatnonzero(keys != np.append(keys[1:], keys[-1:] + 1))
+    return np.array([keys[last], *(np.diff(one.cumsum()[last], prepend=0) for one in sums)])
 
 
 def _coarser(keys: Array, levels: int) -> Array:
     """The keys of cells on the sky, after their sides have doubled so many times."""
-    return keys >> 32 + levels << 32 | keys % 2**32 >> levels
+    return keys >> SKY_BITS + levels << SKY_BITS | (keys & 2**SKY_BITS - 1) >> levels

@@ -30,7 +30,7 @@ from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, OUTSIDE
 from annzplus.model.properties.columns import with_header
 from annzplus.survey import qp
 from annzplus.survey.columns import Columns
-from annzplus.survey.overview import Overview, leading_band
+from annzplus.survey.overview import Overview
 from annzplus.survey.splits import SampleRows
 
 if TYPE_CHECKING:
@@ -223,8 +223,7 @@ class Predictor:
             trained = pc.not_equal(table["split"], "test").fill_null(False).to_numpy()
             found["z_spec"] = np.where(trained, np.nan, found["z_spec"])
         position = sky.degrees(rows, columns.position) if columns.position else None
-        band = leading_band(self.committee, self.catalogue)
-        overview.add_rows(self.committee, band, predicted.measurements, found, position)
+        overview.add_rows(self.committee, predicted.measurements, found, position)
 
     def notes(self, counts: Mapping[str, int]) -> list[str]:
         """What the user should know of the predictions, from their counts of rows."""

@@ -29,7 +29,7 @@ class CatalogueResults:
         self.reliable_rows = int(self.counts[self.flags & ~TEMPLATES == 0].sum())
         self.bright = self.overview.photometry("bright", self.committee)
         self.z_phot, magnitude, self.reliable, self.cells = self.overview.histogram("magnitude")
-        self.band, zero, self.magnitude_name = leading_band(self.committee, self.catalogue), 0.0, ""
+        self.band, zero, self.magnitude_name = leading_band(self.committee), 0.0, ""
         if self.band is not None:
             zero = zero_point(self.bright, self.band) or 0.0
             self.magnitude_name = magnitude_name(self.bright, self.band, self.bands[self.band])

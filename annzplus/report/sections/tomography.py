@@ -21,6 +21,7 @@ COLUMNS = [
     Column("z_high", "to", ".3g"),
     Column("rows", "Rows"),
     Column("outside", "Flagged", ".1%"),
+    Column("stars", "Stars", ".1%"),
     Column("mean", "Mean", ".4f"),
     Column("mean_err", "±", ".4f"),
     Column("width", "Width", ".3f"),
