@@ -4,7 +4,7 @@ The sums are whole numbers, and the subsamples are picked by the rows' content. 
 same, bit for bit, in whatever blocks and order the rows come.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from annzplus.model.committee import Committee
 from annzplus.model.flags import NO_ESTIMATE, NO_REDSHIFT, OUTSIDE
 
 # The side of a histogram's cell along each quantity. An axis has 2^AXIS_BITS cells about zero.
-STEPS = {"z_phot": 0.005, "magnitude": 0.1, "log_mass": 0.05}
+STEPS = {"z_phot": 0.01, "magnitude": 0.1, "log_mass": 0.05}
 AXIS_BITS = 13
 # Cells on the sky start at this many degrees, and double until few enough hold any rows.
 SKY_BITS = 17
@@ -29,7 +29,8 @@ SUBSAMPLES = {"outside": 1024, "bright": 2048, "known": 20_000}
 class Overview:
     """A tally is a (1 + sums, cells) array: the sorted keys of cells, and then their sums.
 
-    tallies:    `flags` and `classes` count rows by those. `magnitude` and `log_mass` count them
+    tallies:    `flags` counts rows by those, and `classes` by class from 1 and `reliable`.
+                `magnitude` and `log_mass` count them
                 by that, `z_phot` and `reliable`. `sky` sums the rows, the reliable ones, and their
                 cells of redshift, in cells of FINEST × 2^level degrees.
     subsamples: (1 + columns, rows), with each row's hash first. `outside` holds the photometry of
@@ -55,17 +56,11 @@ class Overview:
         z_phot = columns.get("z_phot", np.zeros(len(flags)))
         band, magnitude = leading_band(committee), np.full(len(flags), np.nan)
         if band is not None:
-            one = slice(band, band + 1)
-            value, error, state = (
-                array[one] for array in (measurements.value, measurements.error, measurements.state)
-            )
-            magnitude = magnitudes(Measurements(measurements.kind, value, error, state, value))[0][
-                0
-            ]
-        # 32 bits sort faster than 16.
-        self._count("flags", flags.astype(np.int32))
+            one = replace(measurements, value=measurements.value[band], error=np.ones(1))
+            magnitude = magnitudes(one)[0]
+        self._count("flags", flags)
         if "class_phot" in columns:
-            self._count("classes", 2 * columns["class_phot"].astype(np.int32) + reliable)
+            self._count("classes", 2 * (columns["class_phot"] + 1) + reliable)
         redshift = _cells(z_phot, "z_phot")
         for name, values in (("magnitude", magnitude), ("log_mass", columns.get("log_mass"))):
             if values is not None:
@@ -75,11 +70,11 @@ class Overview:
 
         keys = photometry_keys(measurements.value, len(flags)) * np.uint64(GOLDEN) >> np.uint64(11)
         arrays = (measurements.value, measurements.error, measurements.state, measurements.inputs)
-        photometry, estimated = [row for array in arrays for row in array], flags & NO_ESTIMATE == 0
-        self._draw(
-            "outside", keys, photometry, flags & (NO_ESTIMATE | NO_REDSHIFT | OUTSIDE) == OUTSIDE
-        )
-        self._draw("bright", keys, photometry, estimated & (magnitude < faint_end(committee, band)))
+        photometry = [row for array in arrays for row in array]
+        outside = flags & (NO_ESTIMATE | NO_REDSHIFT | OUTSIDE) == OUTSIDE
+        bright = (flags & NO_ESTIMATE == 0) & (magnitude < faint_end(committee, band))
+        self._draw("outside", keys, photometry, outside)
+        self._draw("bright", keys, photometry, bright)
         if "z_spec" in columns and "z_phot" in columns:
             known = np.isfinite(z_phot + columns["z_spec"])
             self.known_rows += int(np.count_nonzero(known))
@@ -128,7 +123,8 @@ class Overview:
         return place, FINEST * 2**self.level, np.array([rows, reliable, redshifts])
 
     def _count(self, name: str, keys: Array) -> None:
-        self._tally(name, np.array(np.unique(keys, return_counts=True), np.int64))
+        # 32 bits sort faster than 16 or 64.
+        self._tally(name, np.array(np.unique(keys.astype(np.int32), return_counts=True), np.int64))
 
     def _tally(self, name: str, tally: Array) -> None:
         self.tallies[name] = _summed(np.hstack([self.tallies.get(name, tally[:, :0]), tally]))
@@ -144,7 +140,9 @@ class Overview:
     def _draw(self, name: str, keys: Array, columns: list[Array], among: Array) -> None:
         """Keep the rows with the lowest hashes. Among equal hashes, the lowest values decide."""
         size, kept = SUBSAMPLES[name], self.subsamples.get(name, np.empty((len(columns) + 1, 0)))
-        rows = np.flatnonzero(among & (keys <= kept[0].max()) if kept.shape[1] == size else among)
+        if kept.shape[1] == size:
+            among = among & (keys <= keys.dtype.type(kept[0].max()))
+        rows = np.flatnonzero(among)
         if len(rows) > size:
             rows = rows[keys[rows] <= np.partition(keys[rows], size - 1)[size - 1]]
         both = np.hstack([kept, np.array([column[rows] for column in (keys, *columns)], float)])

@@ -70,7 +70,7 @@ def test_the_sums_are_those_of_the_predictions_for_any_shards(project, monkeypat
     means = good.groupby([(good["dec"] + 90) // side, good["ra"] // side])["z_phot"].mean()
     assert every.sum() == sums.known_rows == 4500 and 75 < len(every) <= 300
     assert list(zip(*cells[::-1, count > 0], strict=True)) == list(means.index)
-    np.testing.assert_allclose(total[count > 0] / count[count > 0], means, atol=0.0025)
+    np.testing.assert_allclose(total[count > 0] / count[count > 0], means, atol=0.005)
 
 
 def test_an_honest_survey_has_no_warning(project, figures):
@@ -130,9 +130,11 @@ def test_every_stored_committee_gives_a_page(project, figures, path):
     committee, rng = annzplus.load(path), np.random.default_rng(0)
     columns = {name: rng.normal(20, 0.3, 60) for name in committee.photometry.columns()}
     project.add("a.parquet", table=pa.table(columns))
-    project.report(committee=str(path), check=False)
+    report = project.report(committee=str(path), check=False)
     assert "Rows60 " in words(project.results)
-    assert all(str(name) in words(project.results) for name in committee.classes)
+    for name in committee.classes:
+        count = (project.table().to_pandas()["class_phot"] == name).sum()
+        assert re.search(f'>{name}</td>\\s*<td data-value="{count}"', report.read_text())
 
 
 def test_a_map_across_the_first_meridian_is_one_field():

@@ -12,7 +12,8 @@ from annzplus.report.sections import tomography
 from annzplus.report.sections.common import ROWS, named
 from annzplus.survey.overview import STEPS
 
-WIDE, Z_PHOT = (4.0, 2.6), "z_{phot}"
+# A subscript would start Matplotlib's parser of mathematics, which takes a seventh of the job.
+WIDE, Z_PHOT = (4.0, 2.6), "Photometric redshift"
 
 
 def redshifts(results: CatalogueResults) -> Iterator[Block]:
@@ -57,7 +58,7 @@ def classes(results: CatalogueResults) -> Iterator[Block]:
         return
     keys, counts = results.overview.tallies["classes"]
     rows: list[Row] = []
-    for index, name in enumerate(names):
+    for index, name in enumerate(names, 1):
         own, reliable = int(counts[keys >> 1 == index].sum()), counts[keys == 2 * index + 1].sum()
         row: Row = {named("class"): str(name), ROWS: own, SHARE: own / max(results.rows, 1)}
         rows.append(row | {named("reliable", ".1%"): float(reliable / own) if own else None})
@@ -70,7 +71,7 @@ def masses(results: CatalogueResults) -> Iterator[Block]:
         return
     z_phot, log_mass, reliable, cells = results.overview.histogram("log_mass")
     if (shown := reliable & np.isfinite(z_phot + log_mass)).any():
-        axes = {Z_PHOT: z_phot[shown], "log(M / M_{sun})": log_mass[shown]}
+        axes = {Z_PHOT: z_phot[shown], "log(M / M☉)": log_mass[shown]}
         steps, ends = (STEPS["z_phot"], STEPS["log_mass"]), (results.highest_label, np.inf)
         caption = "Stellar mass against redshift, of the reliable rows."
         plane = panel(catalogues.plane, axes, steps, cells[shown], ends)
@@ -89,7 +90,7 @@ def sky(results: CatalogueResults) -> Iterator[Block]:
     panels: list[Panel] = []
     with np.errstate(invalid="ignore"):
         if results.committee.has_redshifts and reliable.any():
-            panels.append(panel(catalogues.sky_map, redshift / reliable, extent, "Mean z_{phot}"))
+            panels.append(panel(catalogues.sky_map, redshift / reliable, extent, "Mean redshift"))
         unreliable = 100 * (1 - reliable / rows)
     panels.append(panel(catalogues.sky_map, unreliable, extent, "Not reliable (%)"))
     caption = (
