@@ -18,6 +18,7 @@ from annzplus.io.reading import blocks
 from annzplus.model import tables
 from annzplus.pipeline.jobs import step
 from annzplus.pipeline.surveys import survey_jobs
+from annzplus.process import keep_freed_memory
 from annzplus.survey.overview import Overview
 from benchmarks import measure, mock
 from benchmarks.survey import TRAINING_ROWS, catalogue_of
@@ -62,6 +63,7 @@ def main(argv=None):
     parser.add_argument("--recipe", default="mixture")
     parser.add_argument("--maps", action="store_true", help="give the catalogue `position`")
     arguments = parser.parse_args(argv)
+    keep_freed_memory()  # as a shard does
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         keys = mock.sample() | {"recipe": arguments.recipe, "cores": 1}
         annzplus.fit(mock.galaxies(TRAINING_ROWS), **keys).save("committee.npz")

@@ -29,10 +29,9 @@ SUBSAMPLES = {"outside": 1024, "bright": 2048, "known": 20_000}
 class Overview:
     """A tally is a (1 + sums, cells) array: the sorted keys of cells, and then their sums.
 
-    tallies:    `flags` counts rows by those, and `classes` by class from 1 and `reliable`.
-                `magnitude` and `log_mass` count them
-                by that, `z_phot` and `reliable`. `sky` sums the rows, the reliable ones, and their
-                cells of redshift, in cells of FINEST × 2^level degrees.
+    tallies:    `flags` counts rows by those, and `classes` by their class from 1 and `reliable`.
+                `magnitude` and `log_mass` count them by that, `z_phot` and `reliable`. `sky` sums
+                the rows, the reliable ones and their redshifts, in cells of FINEST × 2^level.
     subsamples: (1 + columns, rows), with each row's hash first. `outside` holds the photometry of
                 rows with the flag 1, and `bright` that of rows no fainter than the training
                 sample. `known` holds `z_phot` and `z_spec`, of `known_rows` in all.
@@ -188,7 +187,7 @@ def _on_the_sky(position: Array, level: int, redshift: Array, reliable: Array) -
 
 
 def _summed(tally: Array) -> Array:
-    """The tally with each key once. A stable sort is quick on the sorted runs that it is made of."""
+    """The tally with each key once. A stable sort is quick on its sorted runs."""
     keys, *sums = tally.take(np.argsort(tally[0], kind="stable"), axis=1)
     return _added(keys, sums)
 
@@ -201,4 +200,5 @@ def _added(keys: Array, sums: list[Array]) -> Array:
 
 def _coarser(keys: Array, levels: int) -> Array:
     """The keys of cells on the sky, after their sides have doubled so many times."""
-    return keys >> SKY_BITS + levels << SKY_BITS | (keys & 2**SKY_BITS - 1) >> levels
+    dec, ra = keys >> SKY_BITS, keys & 2**SKY_BITS - 1
+    return np.asarray(dec >> levels << SKY_BITS | ra >> levels)

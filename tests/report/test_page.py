@@ -195,6 +195,12 @@ def test_a_config_without_samples_has_a_page(tmp_path, monkeypatch):
     assert run.metrics_csv().startswith("sample,model,sigma_rms")
 
 
+def test_the_page_links_to_the_report_of_each_catalogue(tmp_path):
+    config = validate({"catalogues": {"dr 1": {"path": "c.fits", "committee": "c.npz"}}})
+    page.write_report(Run(config, tmp_path), tmp_path / "report.html")
+    assert '<a href="catalogues/dr%201/report.html">' in (tmp_path / "report.html").read_text()
+
+
 def test_the_page_works_offline_in_a_browser(study, browser):
     address = (study.results / "report.html").as_uri()
     browser.get(address)

@@ -83,6 +83,16 @@ def test_an_honest_survey_has_no_warning(project, figures):
     np.testing.assert_equal(np.sort(drawn), np.sort(rows["z_spec"]))
 
 
+def test_a_band_that_the_catalogue_lacks_is_no_warning(project, committees, figures):
+    project.add("a.parquet", table=survey().drop_columns(["mag_0", "err_0"]))
+    assert warnings(project.report(committee=str(committees["mixture"]), bands={"b0": None})) == []
+    # Without the band that is measured best, another says how bright the rows are.
+    assert figures["magnitudes"].axes[0].get_xlabel() == "b4 magnitude"
+    project.add("a.parquet", table=survey().drop_columns(["mag_4", "err_4"]))
+    assert not any("The band" in text for text in warnings(project.report(bands={"b4": None})))
+    assert figures["magnitudes"].axes[0].get_xlabel() == "b3 magnitude"
+
+
 def test_rows_that_are_not_reliable_are_told_apart_and_are_no_offset(project, figures):
     frame = survey(2000).to_pandas()
     magnitudes, errors = ([f"{kind}_{band}" for band in range(5)] for kind in ("mag", "err"))

@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import annzplus
@@ -101,3 +102,13 @@ def test_a_cut_on_split_means_the_predicted_column(committees, cut, kept):
     predictor = Predictor(committee, catalogue, [-9, 9], SampleRows(SPLITS, PHOTOMETRY, None))
     found = predictor.predict(survey.select(columns.names()), columns, 0)
     assert np.flatnonzero(found.bin == 0).tolist() == list(range(400))[kept]
+
+
+def test_the_report_scores_no_row_that_was_trained_on(committees, tmp_path):
+    committee, catalogue = annzplus.load(committees["annz+"]), Catalogue(path=["survey"])
+    pq.write_table(GALAXIES, source := tmp_path / "survey.parquet")
+    columns = find_columns(GALAXIES.column_names, PHOTOMETRY, catalogue, (None, "redshift"), "")
+    predictor = Predictor(committee, catalogue, None, SampleRows(SPLITS, PHOTOMETRY, None))
+    files = {"table": tmp_path / "part.parquet", "sums": tmp_path / "sums.npz"}
+    _, z_spec = predictor.write(source, {}, columns, files).overview.rows("known")
+    assert sorted(z_spec) == pytest.approx(sorted(GALAXIES["redshift"][200:].to_pylist()))

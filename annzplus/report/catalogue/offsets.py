@@ -30,7 +30,7 @@ def blocks(results: CatalogueResults) -> Iterator[Block]:
     committee, bands = results.committee, results.bands
     # A committee does not say how many rows its coverage was fitted to, but it was no fewer.
     clusters = len(committee.coverage.clusters)
-    labels = max(ROWS_PER_CLUSTER * clusters * (clusters > 1), len(results.labels[0]))
+    labels = max(ROWS_PER_CLUSTER * clusters * (clusters > 1), len(results.labels))
     found = band_offsets(committee.coverage, results.bright, max(labels, FEWEST_LABELS))
     if np.isnan(found.sizes).all():
         yield from [Text(UNJUDGED)] if bands else []

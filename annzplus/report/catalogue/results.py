@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.evaluation.point import quantiles
 from annzplus.model.flags import TEMPLATES
 from annzplus.report.magnitudes import magnitude_name, zero_point
 from annzplus.survey.overview import faint_end, leading_band
@@ -43,13 +42,12 @@ class CatalogueResults:
         return int(self.counts[self.flags & flag > 0].sum())
 
     @cached_property
-    def labels(self) -> tuple[Array, Array]:
-        """The known redshifts that the committee keeps of its sample, and their weights."""
+    def labels(self) -> Array:
+        """The known redshifts that the committee keeps of its sample."""
         held = self.committee.held_out_redshifts
-        return (held.redshifts[2], held.weight) if held else (np.empty(0), np.empty(0))
+        return np.asarray(held.redshifts[2]) if held else np.empty(0)
 
     @cached_property
     def highest_label(self) -> float:
         """The redshift that 99% of the labels lie below, or infinity if that is unknown."""
-        redshifts = self.labels[0]
-        return float(quantiles(redshifts, [0.99])[0]) if len(redshifts) else np.inf
+        return float(np.quantile(self.labels, 0.99)) if len(self.labels) else np.inf

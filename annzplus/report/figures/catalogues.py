@@ -46,7 +46,7 @@ def plane(
     ax: Axes, axes: Mapping[str, Array], steps: Sequence[float], rows: Array, ends: Sequence[float]
 ) -> None:
     """The rows along two named quantities, and the `ends` of the labels along each."""
-    x, y = axes.values()
+    (x_name, x), (y_name, y) = axes.items()
     across, up = _edges(x, rows, steps[0]), _edges(y, rows, steps[1])
     image = np.ma.masked_equal(np.histogram2d(y, x, [up, across], weights=rows)[0], 0)
     extent = across[0], across[-1], up[0], up[-1]
@@ -57,7 +57,7 @@ def plane(
     ax.axvline(ends[0], color="black", gapcolor="white", linestyle=":")
     ax.axhline(ends[1], color="black", gapcolor="white", linestyle=":")
     ax.set(xlim=extent[:2], ylim=extent[2:])
-    name_axes(ax, *axes, title="Rows per cell")
+    name_axes(ax, x_name, y_name, "Rows per cell")
     _key(ax, shown, ",.0f")
 
 
