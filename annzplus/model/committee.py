@@ -396,9 +396,9 @@ class Committee:
         return 0.0, round(1.15 * float(top) + 0.05, 1) if 0 < top < np.inf else 3.0
 
     def try_out(self) -> None:
-        """Estimate one made-up row, which raises if the arrays do not fit each other."""
-        value = np.ones((len(self.photometry.bands), 1))
-        inputs = np.ones((len(self.photometry.inputs), 1))
+        """Estimate a table of no rows, which raises if the arrays do not fit each other."""
+        value = np.ones((len(self.photometry.bands), 0))
+        inputs = np.ones((len(self.photometry.inputs), 0))
         state = np.full(value.shape, MEASURED, np.uint8)
         row = Measurements(self.photometry.kind, value, value, state, inputs)
         _ = self.densities(row) if self.has_redshifts else self.estimate(row)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from annzplus.arrays import Array
-from annzplus.nn.activations import ACTIVATIONS
+from annzplus.nn.activations import ACTIVATIONS, Kernel
 
 # Every BLAS kernel's tile divides this, so no row of a block meets a slower edge kernel.
 TILE = 192
@@ -59,7 +59,7 @@ class Block:
 
     `layers` is always `network.layers(weights)`, in this block's dtype. Prediction passes
     `panels.product` as the matrix product. Without `derivatives`, all layers share three buffers,
-    which then stay in the cache.
+    which then stay in the cache, and a faster `apply` may stand in for the activation's own.
     """
 
     def __init__(
@@ -69,10 +69,12 @@ class Block:
         dtype: DTypeLike = np.float32,
         product: Callable[[Array, Array, Array], Array] = np.matmul,
         derivatives: bool = True,
+        apply: Kernel | None = None,
     ) -> None:
         self.rows = rows
         self._product = product
         self._activation = ACTIVATIONS[network.activation]
+        self._apply = apply or self._activation.apply
         # A last row of ones makes the bias part of the matrix product.
         self._fed, self._hidden = [aligned((network.sizes[0] + 1, rows), dtype)], []
         for index, size in enumerate(hidden := network.sizes[1:-1]):
@@ -91,7 +93,7 @@ class Block:
         """The (outputs, rows) values, in a buffer that the next call overwrites."""
         for layer, fed, hidden in zip(layers, self._fed, self._hidden, strict=False):
             self._product(layer, fed, hidden[0])
-            self._activation.apply(*hidden)
+            self._apply(*hidden)
         self._sloped = False
         return self._product(layers[-1], self._fed[-1], self.outputs)
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annzplus.arrays import Array
+from annzplus.nn.activations import Kernel
 from annzplus.nn.network import Block, Network
 from annzplus.nn.threads import one_thread
 
@@ -53,9 +54,12 @@ def times(matrix: Array, columns: Array) -> Array:
 
 
 @one_thread()
-def forward(network: Network, members: Sequence[Array] | Array, inputs: Array) -> Array:
+def forward(
+    network: Network, members: Sequence[Array] | Array, inputs: Array, apply: Kernel | None = None
+) -> Array:
     """The (members, outputs, rows) values of networks that differ only in their weights."""
-    block, layers = Block(network, PANEL, derivatives=False), list(map(network.layers, members))
+    block = Block(network, PANEL, derivatives=False, apply=apply)
+    layers = list(map(network.layers, members))
     result = np.empty((len(members), network.sizes[-1], inputs.shape[1]), np.float32)
     for start in range(0, inputs.shape[1], FILLED):
         rows = slice(start, start + FILLED)

@@ -136,7 +136,7 @@ def _stacks(committee: Committee, sums: Arrays, count: int, top: float) -> tuple
     top = max(1.3 * top, 0.1)
     spacing = next((s for s in SPACINGS if s * POINTS >= top), SPACINGS[-1])
     z = (np.arange(math.ceil(top / spacing) + 1) * spacing).round(6)
-    shape = committee.densities(subsample(committee, sums).take(slice(1))).shape
+    shape = committee.densities(subsample(committee, sums).take(slice(0))).shape
     stacks = stacking.stack(cells, weights.reshape(2 * count, len(cells)), shape, z)
     return z, stacks.reshape(count, 2, len(z))
 

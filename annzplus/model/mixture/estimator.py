@@ -130,10 +130,14 @@ class MixtureEstimator:
         self, measurements: Measurements, widening: Array | None
     ) -> Iterator[tuple[Array, Array, Array | float]]:
         """For each chunk of rows: the members' outputs, the inputs, and the factor on scales."""
+        apply = None
+        if self.network.activation == "silu" and len(measurements):
+            # Imported here, because neither a member's job nor opening a file need wait for numba.
+            from annzplus.model.mixture.compiled_silu import silu as apply
         for rows in chunks(len(measurements)):
             inputs = self.features(measurements.take(rows))
             factor = self.narrowing * (1.0 if widening is None else widening[rows])
-            yield panels.forward(self.network, self.weights, inputs), inputs, factor
+            yield panels.forward(self.network, self.weights, inputs, apply), inputs, factor
 
     def _estimates(
         self, outputs: Array, inputs: Array, widening: Array | float, given: int | None
