@@ -43,7 +43,7 @@ class TemplateSettings:
     zero_point_draws: int = 48
     # The most galaxies that the rows count as. No model is exact, so more would only pull harder
     # on what it cannot describe.
-    most_counted: tuple[int, int] = (1000, 2500)
+    most_counted: tuple[int, int] = (400, 2500)
     # The widths of the Gaussian priors on the rows of `Parameters`, which says what each is.
     zero_point_prior: float = 0.1
     spectrum_prior: tuple[float, float, float, float] = (0.04, 0.025, 0.025, 0.025)

@@ -24,6 +24,8 @@ class TeachingSettings:
     # the number goes as the variance, by a factor within these limits.
     usual_spread: float = 0.25
     spread_factors: tuple[float, float] = (0.5, 5)
+    # Simulated galaxies lack the real ones' quirks, so together they count as this many of those.
+    simulated_worth: float = 1000
     # Their widths are less certain than their redshifts, so they count less in calibration.
     calibration_labels: float = 60
     # Both numbers halve if the templates miss this share of the labels, and then fall steeply.

@@ -22,9 +22,10 @@ def weigh(
     """
     rng = np.random.default_rng(0)
     reliability = 1 / (1 + (fit.summary["missed"] / settings.tolerated_misses) ** 4)
+    of_simulated = min(settings.simulated_worth / max(fit.flux.shape[1], 1), 1)
 
     def counting_as(labels: float, rows: int) -> Drawn:
-        of_draws, of_fitted = fair_weights(fit, labels * reliability)
+        of_draws, of_fitted = fair_weights(fit, labels * reliability, of_simulated)
         weight = np.full(len(fitted), np.nan)
         weight[fitted] = of_fitted[: fitted.sum()]
         # Labels that the templates were not fitted to get the typical weight.
@@ -43,19 +44,23 @@ def weigh(
     )
 
 
-def fair_weights(fit: TemplateFit, labels: float) -> tuple[Array, Array]:
+def fair_weights(fit: TemplateFit, labels: float, of_simulated: float = 1) -> tuple[Array, Array]:
     """Weights for the (galaxies, draws) of the templates and for the labels, in one fair sample.
 
     Each row is weighted by its importance over the summed importance of all the rows that are
     expected at its redshift and photometry: the balance heuristic of Veach & Guibas (1995). A label
-    has the importance at which all the drawn rows together count as that many `labels`.
+    has the importance at which all the drawn rows together count as that many `labels`. That of
+    an unlabelled galaxy is 1, and that of a simulated one `of_simulated`.
     """
-    importance, (unlabelled, simulated) = len(fit.rows) / labels, fit.density
+    real = len(fit.rows) - fit.flux.shape[-1]
+    own = np.where(np.arange(len(fit.rows)) < real, 1, of_simulated)
+    importance, (unlabelled, simulated) = own.sum() / labels, fit.density * [1, of_simulated]
 
     def expected(share: Array) -> Array:
         return np.asarray(importance * share + unlabelled * (1 - share) + simulated + 1e-9)
 
-    return fit.chance / expected(fit.share), importance / expected(fit.labelled_share)
+    drawn = own[:, None] * fit.chance / expected(fit.share)
+    return drawn, importance / expected(fit.labelled_share)
 
 
 def _drawn(
