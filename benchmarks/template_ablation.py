@@ -49,6 +49,7 @@ FIT_PIECES = {
     "prior tilt": {"tilt_prior": (FIXED,) * 4},
     "its square and trends": {"tilt_prior": (DEFAULT.tilt_prior[0], FIXED, FIXED, FIXED)},
     "fitted n(z)": {"prior_galaxies": 1e12},
+    "less weight for unlabelled rows": {"most_counted": (4000, 2500)},
     "heavy tails": {"freedom": 200},
     "more candidates": {"final_candidates": SMALL.candidates},
 }
@@ -63,6 +64,8 @@ TEACHING_PIECES = {
     "simulated galaxies": ({"simulated": 0}, {}),
     "selection function": ({"tree_depth": 0}, {}),
     "less weight in calibration": ({}, {"calibration_labels": 600}),
+    "the draws' scatter": ({}, {"scatter": 1}),
+    "less weight for simulated galaxies": ({}, {"simulated_worth": np.inf}),
     "weight by range": ({}, {"spread_factors": (1, 1)}),
     "less weight with many labels": ({}, {"many_labels": np.inf}),
     "marked rows": ({}, {"marked_share": 0}),

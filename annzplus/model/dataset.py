@@ -20,6 +20,7 @@ class Dataset:
     redshift:  NaN where it is unknown, or where the row's class has none.
     outputs:   (further outputs, rows).
     weight:    each row's weight in training, and `class_weight` a further one on its class alone.
+    scatter:   how many times as widely as true redshifts the row's scatters about an estimate.
     split:     TRAIN, VALID or TEST. No stage of training is given a test row.
     group:     a number that is equal in rows of one galaxy.
     field:     the number of the row's value of `split.groups` or of its patch, or -1.
@@ -38,6 +39,7 @@ class Dataset:
     outputs: Array
     weight: Array
     class_weight: Array
+    scatter: Array
     split: Array
     group: Array
     field: Array
@@ -62,6 +64,7 @@ class Dataset:
             outputs=np.empty((0, rows)),
             weight=np.ones(rows),
             class_weight=np.ones(rows, np.float32),
+            scatter=np.ones(rows, np.float32),
             split=np.full(rows, TRAIN, np.uint8),
             group=np.arange(rows),
             field=np.full(rows, -1, np.int32),

@@ -57,6 +57,20 @@ def test_labels_and_draws_add_up_to_a_fair_sample():
     assert labels.sum() > 10 * drawn[:400].sum()
 
 
+def test_simulated_galaxies_can_count_for_less_than_real_ones():
+    found = TemplateFit(
+        **dict.fromkeys(["error", "redshifts", "instead", "summary", "templates", "state"]),
+        rows=np.arange(1100),
+        flux=np.empty((3, 1000)),
+        chance=np.ones((1100, 1)),
+        share=np.zeros((1100, 1)),
+        labelled_share=np.empty(0),
+        density=np.array([1, 10]),
+    )
+    drawn, _ = fair_weights(found, labels=100, of_simulated=0.1)
+    assert [drawn[:100].sum(), drawn[100:].sum()] == pytest.approx([50, 50])
+
+
 def test_no_labels_at_all(table, keys, tmp_path):
     fit(table.drop(columns="z"), keys).save(tmp_path / "committee.npz")
     committee = annzplus.load(tmp_path / "committee.npz")

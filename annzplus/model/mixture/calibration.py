@@ -67,12 +67,18 @@ class Calibration:
 
 
 def calibrate(
-    start: Calibration, raw: Raw, redshift: Array, weight: Array, real: Array
+    start: Calibration,
+    raw: Raw,
+    redshift: Array,
+    weight: Array,
+    real: Array,
+    scatter: Array | float = 1.0,
 ) -> Calibration:
     """Shift and widen until, along each trend, the PIT has a uniform's mean and spread.
 
     `raw` holds one member for each row: the one that did not train on it. Only `real` rows
     decide the shift and the broad component, and degraded ones have a say in the width.
+    A row's redshift is judged by a density whose scales are `scatter` times as large.
     """
     # Uneven weights count as the number of even rows that they are worth.
     weight, real = (w * w.sum() / max(w @ w, 1e-300) for w in (weight, weight * real))
@@ -86,7 +92,7 @@ def calibrate(
         return np.asarray(coefficients + change.clip(-0.1, 0.1))
 
     for _ in range(STEPS):
-        density = found.density(raw)
+        density = found.density(raw, scatter)
         offset = density.cdf(redshift) - 0.5
         parts = density.parts_at(redshift.clip(0, np.inf)) + 1e-30
         claimed = (parts[-1] / parts.sum(axis=0)) @ real + BROAD_SHARE * BROAD_PRIOR_ROWS

@@ -82,7 +82,8 @@ def _densities(
     for which, start in enumerate(committee.calibrations):
         own = _of_density(committee, held, which)
         raw = committee.raw(outputs[..., own], inputs[:, own], which)
-        found.append(calibrate(start, raw, held.redshift[own], weight[own], own < count))
+        known = held.redshift[own], weight[own], own < count, held.scatter[own]
+        found.append(calibrate(start, raw, *known))
     return tuple(found)
 
 

@@ -53,7 +53,7 @@ def _of_galaxies(labels: Dataset, taught: Taught) -> TrainingSet:
     """Labelled and drawn redshifts that together are a fair sample of the survey's galaxies."""
     labels = replace(labels, class_weight=0 * labels.class_weight)
     learnt, checked = (
-        (replace(labels, weight=drawn.label_weight), taught.rows(drawn, labels))
+        (replace(labels, weight=drawn.label_weight), taught.rows(drawn, labels, TEACHING.scatter))
         for drawn in (taught.training, taught.checking)
     )
     share = taught.training.share

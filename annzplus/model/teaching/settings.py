@@ -27,8 +27,11 @@ class TeachingSettings:
     # Simulated galaxies lack the real ones' quirks, so together they count as this many of those.
     simulated_worth: float = 1000
     # Their widths are less certain than their redshifts, so they count less in calibration.
-    calibration_labels: float = 60
-    # Both numbers halve if the templates miss this share of the labels, and then fall steeply.
+    calibration_labels: float = 200
+    # The networks average away much of the templates' error, so the draws scatter about them more
+    # widely than true redshifts do. Calibration allows for this factor on the components' scales.
+    scatter: float = 1.45
+    # Both counts of labels halve if the templates miss this share of the labels, and then fall steeply.
     tolerated_misses: float = 0.12
     # No label counts for more than this many typical ones.
     heaviest_label: float = 8

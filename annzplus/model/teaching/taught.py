@@ -44,7 +44,7 @@ class Taught:
     marked: Drawn
     record: TemplateRecord
 
-    def rows(self, drawn: Drawn, labelled: Dataset) -> Dataset:
+    def rows(self, drawn: Drawn, labelled: Dataset, scatter: float = 1) -> Dataset:
         """The drawn rows, in the form of the `labelled` ones. A galaxy's rows share a fold."""
         count = len(drawn.galaxy)
         return Dataset.of(
@@ -53,6 +53,7 @@ class Taught:
             outputs=np.full((len(labelled.outputs), count), np.nan),
             weight=np.full(count, drawn.share / count),
             class_weight=np.zeros(count, np.float32),
+            scatter=np.full(count, scatter, np.float32),
             fold=folds.dealt(Dataset.of(self.galaxies)).fold[drawn.galaxy],
             classes=np.full(count, ANY_GALAXY, np.int16),
             roles=labelled.roles,

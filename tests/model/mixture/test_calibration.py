@@ -33,3 +33,8 @@ def test_the_broad_component_takes_the_share_of_redshifts_that_no_member_expects
 def test_a_few_rows_change_little():
     found = calibrate(START, *one_component(10, np.array([0.5, 0, 0]), np.zeros(3)))
     assert np.abs(found.widening).max() < 0.15
+
+
+def test_redshifts_that_are_known_to_scatter_widely_do_not_widen_the_density():
+    rows = one_component(30_000, np.array([np.log(1.5), 0, 0]), np.zeros(3))
+    np.testing.assert_allclose(calibrate(START, *rows, 1.5).widening, 0, atol=0.02)
