@@ -26,7 +26,7 @@ bands = {band: [f"mag_{band}", f"err_{band}"] for band in "ugriz"}
 committee = annzplus.fit(galaxies, redshift="z_spec", bands=bands, recipe="annz+")
 """
 METHODS = {
-    annzplus.Committee: ("predict", "pdf", "show", "save"),
+    annzplus.Committee: ("predict", "pdf", "properties", "draw", "show", "save"),
     PhotozRegressor: ("fit", "predict", "pdf"),
     PhotozClassifier: ("fit", "predict", "predict_proba"),
 }

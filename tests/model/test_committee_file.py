@@ -39,6 +39,15 @@ def test_a_stored_committee_gives_its_stored_predictions(path):
     )
 
 
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/properties.parquet")), ids=str)
+def test_a_stored_committee_gives_its_stored_properties(path):
+    galaxies = pd.read_parquet(path.parent / "galaxies.parquet")
+    found = annzplus.load(path.parent / "templates.npz").properties(galaxies)
+    # Another processor's rounding can change one drawn model, and so a row's medians a little.
+    change = (found - pd.read_parquet(path)).filter(regex="^(log_|av|rest_|chi2)").abs()
+    assert change.median().max() < 0.001
+
+
 def test_a_newer_format_is_refused(tmp_path):
     newer = load_arrays(CURRENT / "annz.npz") | {"format_version": FORMAT_VERSION + 1}
     save_arrays(tmp_path / "new.npz", newer)

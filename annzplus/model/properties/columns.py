@@ -20,8 +20,9 @@ ABSOLUTE = "abs_mag_"
 HEADER = {
     "imf": "Kroupa & Boily (2002), with the stellar populations of Bruzual & Charlot (2003)",
     "cosmology": "flat, with H0 = 70 km/s/Mpc and Omega_m = 0.3",
-    "properties": "Posterior medians, of the light in the catalogue's apertures. The stellar mass "
+    "properties": "Of the light in the catalogue's apertures. The stellar mass "
     "is that of living stars and remnants. The star formation rate is the mean over 100 Myr. "
+    "These and the dust are posterior medians. "
     "Rest-frame magnitudes are AB and include the galaxy's dust, in Bessell's U and V and 2MASS J",
 }
 

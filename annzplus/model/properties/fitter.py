@@ -178,10 +178,14 @@ class Fitter:
         rest = {"rest_u_v": u - v, "rest_v_j": v - j} | dict(
             zip(self.absolute, others, strict=True)
         )
-        return columns | {name: _quantiles(values, 0.5)[0] for name, values in rest.items()}
+        # The mean of the middle half is as safe from a second peak as the median, and less noisy.
+        quarter = found.z.shape[1] // 4
+        for name, values in rest.items():
+            columns[name] = np.sort(values, axis=1)[:, quarter:-quarter].mean(axis=1)
+        return columns
 
     def _magnitudes(self, found: Posterior) -> Array:
-        """The models' (curves, rows, redshifts, draws + 1) absolute magnitudes.
+        """The drawn models' mean (curves, rows, redshifts) absolute magnitudes.
 
         Each follows the residuals of the bands that see about the same light, so that a colour
         which is measured is not confined to the library's.
@@ -195,6 +199,7 @@ class Fitter:
         seen = np.float32(centres - np.log1p(found.z)[..., None])
         magnitudes = self.grid.absolute(self.curves).take(found.galaxy, axis=1)
         magnitudes -= np.float32(2.5) * found.log_scale
+        magnitudes = np.einsum("crzd->crz", magnitudes[..., :-1]) / settings.draws
         for curve, values in zip(self.curves, magnitudes, strict=True):
             distance = np.square((seen - float(np.log(curve.centre))) / settings.reach)
             near = np.exp(-0.5 * distance.clip(0, 60))
@@ -202,7 +207,7 @@ class Fitter:
                 np.einsum("rzb,rzb->rz", near, weight) + settings.misfit**-2
             )
             offset = np.einsum("rzb,b->rz", near, zero_point) / near.sum(axis=2)
-            values -= float(POGSON) * (np.log1p(excess.clip(-0.7, 2)) + offset)[..., None]
+            values -= float(POGSON) * (np.log1p(excess.clip(-0.7, 2)) + offset)
         return np.asarray(magnitudes)
 
 

@@ -34,3 +34,5 @@ if __name__ == "__main__":
         predictions = committee.predict(galaxies)
         predictions["pdf"] = list(committee.pdf(galaxies, np.linspace(0, 1, 51)))
         predictions.to_parquet(folder / f"{name}.parquet")
+        if "filters" in settings:
+            committee.properties(galaxies).to_parquet(folder / "properties.parquet")
