@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from annzplus import __version__
 from annzplus.io import fields
+from annzplus.model import property_columns as properties
 from annzplus.model.estimates import output_columns
 from annzplus.model.flags import MEANINGS
-from annzplus.model.properties import columns as properties
 
 if TYPE_CHECKING:
     from annzplus.model.committee import Committee

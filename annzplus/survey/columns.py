@@ -16,7 +16,7 @@ from annzplus.catalogue.required_columns import (
 )
 from annzplus.config.catalogues import Bins, Catalogue
 from annzplus.model.descriptions import DESCRIPTIONS
-from annzplus.model.properties.columns import described
+from annzplus.model.property_columns import described
 from annzplus.model.tables import kept_columns, label_columns
 
 

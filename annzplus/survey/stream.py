@@ -27,7 +27,7 @@ from annzplus.model import descriptions, tables
 from annzplus.model.committee import Committee
 from annzplus.model.estimates import Estimates
 from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, OUTSIDE
-from annzplus.model.properties.columns import with_header
+from annzplus.model.property_columns import with_header
 from annzplus.survey import qp
 from annzplus.survey.columns import Columns
 from annzplus.survey.overview import Overview

@@ -132,7 +132,7 @@ class Templates:
         log_weight = prior.log_weights(models, brightness, magnitude, self.settings).ravel()
         log_weight += self._log_tilt(index, np.arange(len(brightness)))
         slices = log_weight.reshape(prior.SLICES, -1)
-        return np.exp((slices - slices.max(axis=1, keepdims=True)).clip(-30, 0)).ravel()
+        return np.ravel(np.exp((slices - slices.max(axis=1, keepdims=True)).clip(-30, 0)))
 
     def _log_tilt(self, index: int, model: Array) -> Array:
         tilt, traits = self.parameters.tilt.astype(np.float32), self.models.traits

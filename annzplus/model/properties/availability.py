@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from annzplus.errors import UserError, about
-from annzplus.model.properties.columns import absolute_columns
+from annzplus.model.property_columns import absolute_columns
 from annzplus.templates.filters import Curve, load_curve
 from annzplus.templates.models import can_model
 from annzplus.templates.state import TemplateState

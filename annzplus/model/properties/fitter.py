@@ -17,7 +17,6 @@ from annzplus.model.estimates import Estimates
 from annzplus.model.flags import NO_ESTIMATE, NO_MODEL, NO_REDSHIFT
 from annzplus.model.mixture.summaries import quantiles
 from annzplus.model.properties.availability import rest_curves, template_state
-from annzplus.model.properties.columns import PHYSICAL, UVJ, absolute_columns, descriptions
 from annzplus.model.properties.grid import ModelGrid, grid_of
 from annzplus.model.properties.posterior import (
     FittedPhotometry,
@@ -26,6 +25,7 @@ from annzplus.model.properties.posterior import (
     posterior,
 )
 from annzplus.model.properties.settings import PROPERTIES, PropertySettings
+from annzplus.model.property_columns import PHYSICAL, UVJ, absolute_columns, descriptions
 from annzplus.nn.threads import one_thread
 from annzplus.templates.library import library
 from annzplus.templates.misfit import chance_of

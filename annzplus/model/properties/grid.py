@@ -46,7 +46,7 @@ class ModelGrid:
             # The lower limit keeps single precision clear of its slow, subnormal numbers.
             self.flux[model] = (flux / self.peak[model, None]).clip(1e-6, 1)
         dimming = np.repeat(log_dimming(REDSHIFTS), GROUP)
-        self.log_scale = np.float32(9 - np.log10(self.peak) - dimming)
+        self.log_scale = np.asarray(9 - np.log10(self.peak) - dimming, np.float32)
         self.galaxy = self.templates.models.galaxy
         self._candidates: dict[tuple[object, ...], tuple[Array, Array]] = {}
         self._absolute: dict[bytes, Array] = {}
@@ -129,7 +129,9 @@ class ModelGrid:
         # From 10⁹ solar masses at 1 Mpc to one at 10 pc.
         weights *= np.float32(10 * MICROJANSKYS * wavelength[pixels])
         flux = np.concatenate([galaxies.spectra(pixels) @ weights for galaxies in self.epochs])
-        return np.float32(MICROJANSKY - 2.5 * np.log10(flux * np.exp(correction) + 1e-30))
+        return np.asarray(
+            MICROJANSKY - 2.5 * np.log10(flux * np.exp(correction) + 1e-30), np.float32
+        )
 
 
 def log_dimming(z: Array) -> Array:

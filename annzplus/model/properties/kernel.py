@@ -111,7 +111,7 @@ def _at_level(sums: Array, ends: Array, level: float) -> int:
 
 @cached
 def compare(
-    rows: tuple[Array, Array, Array],
+    rows: tuple[Array, ...],
     cases: Array,
     models: Array,
     candidates: tuple[Array, Array],

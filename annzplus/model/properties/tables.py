@@ -14,8 +14,8 @@ from annzplus.errors import UserError
 from annzplus.io import fields
 from annzplus.io.cells import check_ids
 from annzplus.model import descriptions, tables
-from annzplus.model.properties.columns import with_header
 from annzplus.model.properties.fitter import Fitter
+from annzplus.model.property_columns import with_header
 
 if TYPE_CHECKING:
     from annzplus.model.committee import Committee
