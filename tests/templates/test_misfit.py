@@ -10,9 +10,9 @@ from annzplus.templates.settings import TemplateSettings
 
 def test_the_chance_of_chi2_is_uniform_for_students_residuals():
     rng = np.random.default_rng(0)
-    residuals = rng.standard_normal((20_000, 6)) * np.sqrt(8 / rng.chisquare(8, (20_000, 1)))
+    residuals = rng.standard_normal((400_000, 6)) * np.sqrt(8 / rng.chisquare(8, (400_000, 1)))
     chance = chance_of(6 * residuals.var(axis=1), np.array(6), 8)
-    assert np.quantile(chance, [0.01, 0.5]) == pytest.approx([0.01, 0.5], rel=0.15)
+    assert np.quantile(chance, [0.01, 0.5]) == pytest.approx([0.01, 0.5], rel=0.06)
 
 
 @pytest.mark.parametrize(("rows", "spoilt", "lowered"), [(1000, 0, 0), (1000, 100, 1), (50, 20, 0)])

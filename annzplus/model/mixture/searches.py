@@ -76,8 +76,10 @@ def _quantile(curves: Array, level: Any, z: Array, density: Array, work: Array) 
     above, height, low, high, going = work[0], work[1], work[2], work[3], work[4]
     for row in range(len(z)):
         z[row], low[row], high[row], going[row] = max(z[row], f(0)), 0, np.inf, 1
-    for _ in range(MOST_STEPS):
+    for step in range(MOST_STEPS):
         _tails(curves, z, above, height)
+        # Newton's method can swing to and fro across a narrow peak, so late steps also bisect.
+        trusted = step < MOST_STEPS // 3 or step % 2 == 0
         for row in range(len(z)):
             # Everything is loaded first: a load under a condition would not vectorise.
             now, floor, top, slope, before = z[row], low[row], high[row], height[row], density[row]
@@ -89,8 +91,11 @@ def _quantile(curves: Array, level: Any, z: Array, density: Array, work: Array) 
             newton = now - miss * tail * (f(1) - tail) / slope
             ceiling = min(top, f(2) * now + f(1))
             close = abs(miss) < _pick(abs(newton - now) < f(0.01), f(0.03), f(0.004))
+            # The last step is not checked, and from between two peaks it could land deep in one.
+            newton = _pick(close & (abs(newton - now) > f(0.05)), now, newton)
             halved = _pick(close, now, (floor + ceiling) * f(0.5))
-            moved = _pick((newton >= floor) & (newton <= ceiling), newton, halved)
+            within = (newton >= floor) & (newton <= ceiling)
+            moved = _pick(within & (trusted | close), newton, halved)
             z[row], density[row] = (
                 _pick(active > f(0), moved, now),
                 _pick(active > f(0), slope, before),
@@ -292,8 +297,6 @@ def search_quantiles(parts: tuple[Array, ...], levels: Array, found: Array) -> N
             _load(parts[part], first, curves[part])
         _tallest(curves, work[5:6], height)
         for which in range(len(levels)):
-            # Between two peaks the last step can overshoot, which a second search takes back.
-            for _ in range(2):
-                _quantile(curves, levels[which], z, height, work)
+            _quantile(curves, levels[which], z, height, work)
             for row in range(LANES):
                 found[which, first + row] = z[row]

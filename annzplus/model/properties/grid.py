@@ -129,9 +129,8 @@ class ModelGrid:
         # From 10⁹ solar masses at 1 Mpc to one at 10 pc.
         weights *= np.float32(10 * MICROJANSKYS * wavelength[pixels])
         flux = np.concatenate([galaxies.spectra(pixels) @ weights for galaxies in self.epochs])
-        return np.asarray(
-            MICROJANSKY - 2.5 * np.log10(flux * np.exp(correction) + 1e-30), np.float32
-        )
+        flux = flux * np.exp(correction) + 1e-30
+        return np.asarray(MICROJANSKY - 2.5 * np.log10(flux), np.float32)
 
 
 def log_dimming(z: Array) -> Array:
