@@ -16,6 +16,7 @@ from annzplus.model.mixture.calibration import Calibration, Raw
 from annzplus.model.mixture.features import Features
 from annzplus.model.mixture.summaries import summarise
 from annzplus.nn import panels
+from annzplus.nn.activations import Kernel
 from annzplus.nn.heads import Heads, total
 from annzplus.nn.mixture_loss import LOG_SCALES, LOG_SIGMAS
 from annzplus.nn.network import Network
@@ -130,10 +131,12 @@ class MixtureEstimator:
         self, measurements: Measurements, widening: Array | None
     ) -> Iterator[tuple[Array, Array, Array | float]]:
         """For each chunk of rows: the members' outputs, the inputs, and the factor on scales."""
-        apply = None
+        apply: Kernel | None = None
         if self.network.activation == "silu" and len(measurements):
             # Imported here, because neither a member's job nor opening a file need wait for numba.
-            from annzplus.model.mixture.compiled_silu import silu as apply
+            from annzplus.model.mixture.compiled_silu import silu
+
+            apply = silu
         for rows in chunks(len(measurements)):
             inputs = self.features(measurements.take(rows))
             factor = self.narrowing * (1.0 if widening is None else widening[rows])
