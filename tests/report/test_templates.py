@@ -50,3 +50,28 @@ def test_templates_are_shown_with_their_gain_or_with_what_cannot_be_checked(root
     assert "none: redshifts that could not be checked There are no known redshifts" in page
     assert page.count("have redshifts that rest on the templates") == 4
     assert (results / "figures/none-galaxies.pdf").is_file()
+
+
+@pytest.mark.slow
+def test_labels_that_were_left_out_are_marked_among_the_wrong_ones(root, tmp_path):
+    table = annzplus.read(root / "resources/sdss.fits")[:300].to_pandas()
+    table["part"] = np.repeat(["train", "valid", "test"], [150, 50, 100])
+    table["name"] = [f"galaxy {number}" for number in range(300)]
+    table.loc[:5, "z_spec"] = 4
+    table.to_parquet(tmp_path / "sdss.parquet")
+    sample = {
+        "path": "sdss.parquet",
+        "id": "name",
+        "redshift": "z_spec",
+        "split": {"column": "part"},
+        "bands": {band: [f"mag_{band}", f"err_{band}"] for band in "ugriz"},
+        "filters": {band: f"sdss_{band}0" for band in "ugriz"},
+    }
+    config = {"samples": {"s": sample}, "models": {"m": {"seeds": [1], "epochs": 5}}}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    command = [sys.executable, "-m", "annzplus", "run", "config.yaml", "--cores", "1"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    listed = pd.read_csv(tmp_path / "results/tables/s-wrong-labels.csv")
+    assert sorted(listed.id[listed.left_out == "yes"]) == list(table.name[:6])
+    assert "The table also marks 6 known redshifts" in words(tmp_path / "results")

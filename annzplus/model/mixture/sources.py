@@ -52,8 +52,9 @@ def _of_labels(labelled: Dataset, target: Measurements | None) -> TrainingSet:
 def _of_galaxies(labels: Dataset, taught: Taught) -> TrainingSet:
     """Labelled and drawn redshifts that together are a fair sample of the survey's galaxies."""
     labels = replace(labels, class_weight=0 * labels.class_weight)
+    scatter = float(np.clip(taught.error_scale**-TEACHING.scatter_power, 1, TEACHING.scatter))
     learnt, checked = (
-        (replace(labels, weight=drawn.label_weight), taught.rows(drawn, labels, TEACHING.scatter))
+        (replace(labels, weight=drawn.label_weight), taught.rows(drawn, labels, scatter))
         for drawn in (taught.training, taught.checking)
     )
     share = taught.training.share

@@ -28,10 +28,12 @@ class TeachingSettings:
     simulated_worth: float = 1000
     # Their widths are less certain than their redshifts, so they count less in calibration.
     calibration_labels: float = 200
-    # The networks average away much of the templates' error, so the draws scatter about them more
-    # widely than true redshifts do. Calibration allows for this factor on the components' scales.
+    # Where a catalogue overstates its errors, the draws scatter about the networks' estimates more
+    # widely than true redshifts do. Calibration allows for a factor on the components' scales: the
+    # overstatement to this power, up to that limit. Both are empirical, from four catalogues.
+    scatter_power: float = 1.5
     scatter: float = 1.45
-    # Both counts of labels halve if the templates miss this share of the labels, and then fall steeply.
+    # Both counts halve if the templates miss this share of the labels, and then fall steeply.
     tolerated_misses: float = 0.12
     # No label counts for more than this many typical ones.
     heaviest_label: float = 8

@@ -36,6 +36,7 @@ class Taught:
     checking: fewer of them, to calibrate on. They give way to the labels sooner.
     marked:   rows from all over the survey, which a network is told are only drawn. They help it
               to find its features even where labels are plenty.
+    error_scale: the median band's fitted factor on its stated errors.
     """
 
     galaxies: Measurements
@@ -43,6 +44,7 @@ class Taught:
     checking: Drawn
     marked: Drawn
     record: TemplateRecord
+    error_scale: float
 
     def rows(self, drawn: Drawn, labelled: Dataset, scatter: float = 1) -> Dataset:
         """The drawn rows, in the form of the `labelled` ones. A galaxy's rows share a fold."""

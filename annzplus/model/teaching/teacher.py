@@ -83,7 +83,8 @@ def teach(labelled: Dataset, unlabelled: Unlabelled, sample: PhotometryConfig) -
         ab_offset=vega,
         wrong_rows=wrong.row,
     )
-    return Taught(galaxies, training, checking, marked, record)
+    error_scale = np.exp(np.median(fit.templates.parameters.variance[: len(errors)]) / 2)
+    return Taught(galaxies, training, checking, marked, record, float(error_scale))
 
 
 def _reach(redshift: Array) -> float:
