@@ -28,6 +28,7 @@ FEW_BANDS = 8
 
 def likeliest_sets(bands: int) -> list[tuple[int, ...]]:
     """Runs of 1, 2, 4... bands at either end, both ends, and each band of a few. Half are left."""
+    sets: set[tuple[int, ...]]
     sets = {(band,) for band in range(bands)} if 2 < bands <= FEW_BANDS else set()
     sets |= {(0, bands - 1)} if bands > 3 else set()
     for length in (2**power for power in range(bands.bit_length())):
