@@ -86,10 +86,11 @@ def test_fluxes_given_to_a_committee_of_magnitudes_are_refused(table):
         partial(committee.predict, fluxes),
         partial(annzplus.predict, committee, fluxes),
         partial(annzplus.pdf, committee, fluxes, [0.1]),
-        partial(annzplus.fit, table, **QUICK, target=fluxes),
     ):
         with pytest.raises(annzplus.UserError, match=r'with_photometry\(photometry="flux"\)'):
             call()
+    with pytest.raises(annzplus.UserError, match="a target with the sample's `photometry`"):
+        annzplus.fit(table, **QUICK, target=fluxes)
     assert len(committee.predict(fluxes, check=False)) == len(table)
     assert len(annzplus.pdf(committee, fluxes, [0.1], check=False)) == len(table)
 
