@@ -8,7 +8,8 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.errors import UserError
-from annzplus.templates.filters import Curve, ab_minus_vega
+from annzplus.templates.curve import Curve
+from annzplus.templates.filters import ab_minus_vega
 from annzplus.templates.models import can_model
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.settings import SCREENING

@@ -8,7 +8,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.templates.checks import screen, without_failures
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.learning import learn, sampled
 from annzplus.templates.misfit import least_chance
 from annzplus.templates.models import log1p_z_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.library import STEP, library
 from annzplus.templates.population import Galaxies, draw_galaxies
 

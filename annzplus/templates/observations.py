@@ -7,7 +7,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.errors import UserError
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.models import REDSHIFTS, can_model
 from annzplus.templates.photometry import Fluxes, brightness_weights, depths, prepare
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.library import LYMAN_ALPHA, STEP, library
 from annzplus.templates.models import REDSHIFTS, band_weights
 

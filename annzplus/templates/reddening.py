@@ -7,7 +7,8 @@ import numpy as np
 
 from annzplus.catalogue.photometry import Photometry
 from annzplus.config.photometry import PhotometryConfig
-from annzplus.templates.filters import Curve, load_curves
+from annzplus.templates.curve import Curve
+from annzplus.templates.filters import load_curves
 
 Config = TypeVar("Config", bound=PhotometryConfig)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from annzplus.arrays import Array, Arrays
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.settings import TEMPLATE_FIT, TemplateSettings
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.catalogue.fluxes import POGSON
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.selection import SelectionFunction
 from annzplus.templates.settings import SCREENING

@@ -8,7 +8,7 @@ import numpy as np
 
 from annzplus.arrays import Array
 from annzplus.templates import prior
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.library import interpolation, library
 from annzplus.templates.likelihood import Draws, draw_models
 from annzplus.templates.models import (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from annzplus.arrays import Array
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.settings import TemplateSettings
 
 

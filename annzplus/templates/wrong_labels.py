@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from annzplus.arrays import Array
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.models import log1p_z_of
 from annzplus.templates.photometry import Fluxes
 from annzplus.templates.quasars import quasar_fluxes

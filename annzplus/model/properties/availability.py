@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from annzplus.errors import UserError, about
 from annzplus.model.property_columns import absolute_columns
-from annzplus.templates.filters import Curve, load_curve
+from annzplus.templates.curve import Curve
+from annzplus.templates.filters import load_curve
 from annzplus.templates.models import can_model
 from annzplus.templates.state import TemplateState
 

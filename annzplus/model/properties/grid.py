@@ -10,7 +10,7 @@ import numpy as np
 from annzplus.arrays import Array, packed
 from annzplus.catalogue.units import MICROJANSKY
 from annzplus.model.properties.settings import PropertySettings
-from annzplus.templates.filters import Curve
+from annzplus.templates.curve import Curve
 from annzplus.templates.library import STEP, library
 from annzplus.templates.models import (
     EPOCHS,

@@ -95,8 +95,9 @@ def wrong_labels(sample: SampleResults) -> Iterator[Block]:
         listed += (dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True))
     if not checked:
         return
-    listed.sort(key=lambda row: np.nan_to_num(row[RATIO]))
-    improbable = sum(row[RATIO] < 1 / IMPROBABLE for row in listed)
+    ratios = np.array([row[RATIO] for row in listed], float)
+    listed = [listed[at] for at in np.argsort(np.nan_to_num(ratios), kind="stable")]
+    improbable = int(np.count_nonzero(ratios < 1 / IMPROBABLE))
     yield Text(
         f"Under the densities of {model.name}, {improbable:,} of "
         f"{counted(checked, 'known redshift')} are over {IMPROBABLE} times less probable than the "
