@@ -32,7 +32,7 @@ class TeachingSettings:
     # widely than true redshifts do. Calibration allows for a factor on the components' scales: the
     # overstatement to this power, up to that limit. Both are empirical, from four catalogues.
     scatter_power: float = 1.5
-    scatter: float = 1.45
+    scatter: float = 1.6
     # Both counts halve if the templates miss this share of the labels, and then fall steeply.
     tolerated_misses: float = 0.12
     # No label counts for more than this many typical ones.
