@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from annzplus.io.reading import read
     from annzplus.model.committee import Committee, load
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Committee",
     "UserError",

@@ -192,6 +192,10 @@ class Committee:
             The columns of `predict`, and then `log_mass`, `log_sfr` and `av` with their `_low68`
             and `_high68`, `rest_u_v`, `rest_v_j`, `abs_mag_<curve>`, `chi2` and `bands_fitted`.
             `flags` includes 16 where no model galaxy fits. A likely star has NaN for properties.
+
+        Examples
+        --------
+        >>> committee.properties(galaxies, redshift="z_spec")["log_mass"]  # doctest: +SKIP
         """
         from annzplus.model import frames
         from annzplus.model.properties.tables import property_table
@@ -230,6 +234,10 @@ class Committee:
         DataFrame
             `draws` consecutive rows for each row, with `id`, `redshift`, `log_mass`, `log_sfr`
             and `av`. The k-th draws of all the rows are one realisation of the catalogue.
+
+        Examples
+        --------
+        >>> committee.draw(galaxies, draws=20).groupby("id")["log_mass"].std()  # doctest: +SKIP
         """
         from annzplus.model import frames
         from annzplus.model.properties.tables import draw_table

@@ -136,7 +136,7 @@ def storable(column: Any) -> Array:
     """HDF5 has no nulls: a float has NaN, an integer all bits set, and text is empty."""
     if pa.types.is_integer(column.type) and column.null_count:
         column = column.fill_null(~np.dtype(str(column.type)).type(0))
-    if is_number(column.type):
+    if is_number(column.type) or (column.type == pa.bool_() and not column.null_count):
         return np.asarray(column.to_numpy(zero_copy_only=False))
     text = column if column.type == pa.binary() else column.cast(pa.string()).cast(pa.binary())
     return np.array(text.fill_null(b"").to_numpy(zero_copy_only=False), bytes)

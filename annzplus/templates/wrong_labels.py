@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from annzplus.arrays import Array
 from annzplus.templates.curve import Curve
@@ -38,6 +37,9 @@ def outvoted(
     if not count:
         return np.zeros(len(known), bool)
     scale = np.append(settings.colour_per_magnitude, np.ones(features.shape[1] - 1))
+    # Slow to import, and only a fit with labels needs it.
+    from scipy.spatial import KDTree
+
     nearest = KDTree(witnesses.features * scale).query(features * scale, range(1, count + 1))[1]
     elsewhere = np.abs(witnesses.known[nearest] - known[:, None]) > settings.miss
     against = elsewhere & (witnesses.near[nearest] > settings.impossible)

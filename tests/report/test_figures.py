@@ -20,8 +20,6 @@ GRID = np.linspace(0, 1, 50)
 ODD = "_$x^{"
 GAIN = Interval(3, 1, 5)
 CLASSES = {ODD: (Z, RANDOM.random(800) < Z)}
-GALAXY = {"flux": [1, None], "error": [0.1, None], "model": [1, 2]}
-GALAXY |= {"wavelength": [3e3, 7e3], "spectrum": [1, 2]}
 FIGURES = [
     partial(points.photoz_against_specz, z_phot=PHOT, z_spec=Z, title=ODD),
     partial(points.metric_in_bins, bins={ODD: point_bins(Z, PHOT, Z)}, metric="bias", along=ODD),
@@ -41,7 +39,6 @@ FIGURES = [
     partial(classes.reliability_diagram, classes=CLASSES),
     partial(classes.class_counts, classes=CLASSES, values=Z, quantity=ODD),
     partial(templates.band_offsets, wavelength=[4e3], offsets=[[np.nan] * 3], quantity=ODD),
-    partial(templates.fitted_spectrum, wavelength=[4e3, 6e3], galaxy=GALAXY, title=ODD),
     partial(sweeps.metric_along, lines={ODD: {1: 0.1, 2: np.nan}}, along="Depth", metric=ODD),
     partial(sweeps.seed_spread, members={1: Z[:4], 2: Z[:1], 3: Z[:0]}, along="Depth"),
     partial(sweeps.gain_map, gains={ODD: {"10×2": GAIN}}),

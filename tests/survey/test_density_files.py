@@ -54,7 +54,8 @@ def test_ten_components_take_under_150_bytes_a_galaxy(tmp_path):
     values, ids = np.ones((10, 10_000), np.float32), np.arange(10_000)
     with opened(tmp_path / "a.hdf5", "w") as file:
         add_densities(file, None, Estimates({}, Mixture(values / 10, values, values)), None)
-        add_ancillary(file, pa.table({"id": ids, "z_phot": 1.0 * ids, "flags": ids.astype("i2")}))
+        columns = {"id": ids, "z_phot": 1.0 * ids, "flags": ids.astype("i2"), "reliable": ids > 5}
+        add_ancillary(file, pa.table(columns))
     assert (tmp_path / "a.hdf5").stat().st_size <= 150 * len(ids)
 
 
@@ -85,11 +86,12 @@ def test_a_row_with_no_estimate_holds_the_training_sample_s_density(committee, t
 @pytest.mark.parametrize("grid", [GRID, None], ids=["grid", "compact"])
 def test_the_ids_can_be_replaced_by_ever_longer_text(committee, table, grid, tmp_path):
     path, blocks = written(tmp_path / "a.hdf5", committee, table, grid), (["1", None], ["0123é"])
-    others = {"z_phot": 0.5, "flags": 0}
+    others = {"z_phot": 0.5, "flags": 0, "reliable": False}
     tables = [pa.Table.from_pylist([{"id": id} | others for id in ids]) for ids in blocks]
     replace_ancillary(path, tables)
     with h5py.File(path) as file:
         assert file.get("ancil", file)["id"][:].tolist() == [b"1", b"", "0123é".encode()]
+        assert file.get("ancil", file)["reliable"][:].tolist() == [False] * 3
         assert "narrow" not in file
 
 

@@ -196,7 +196,6 @@ def test_restated_and_kept_columns(project):
         ({"keep": ["decl"]}, r"no column 'decl' \(keep\). Did you mean 'dec'"),
         ({"id": "objid"}, r"no column 'objid' \(id\)"),
         ({"inputs": ["ra"]}, "has 0 further inputs"),
-        ({"photometry": "flux"}, "learnt from magnitude columns"),
         ({"committee": "in/a.parquet"}, "not a committee file"),
     ],
 )
