@@ -1,5 +1,7 @@
 import doctest
 import inspect
+import pkgutil
+import re
 import runpy
 import warnings
 from dataclasses import fields
@@ -242,21 +244,41 @@ def test_save_replaces_only_an_earlier_version(table, committee, suffix, spellin
         assert annzplus.read(path).shape == new.shape
 
 
+SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
+ENTRY = re.compile(r"^(\S.*)\n?((?: +.*\n?)*)", re.MULTILINE)
+
+
 @pytest.fixture(scope="module")
 def reference(root):
-    return runpy.run_path(str(root / "docs/api.py"))
+    return (root / "docs/reference/api.md").read_text(encoding="utf-8")
 
 
-def test_the_reference_page_is_current(reference, root):
-    assert (root / "docs/api.md").read_text(encoding="utf-8") == reference["page"]()
+@pytest.fixture(scope="module")
+def entry_points(reference):
+    """Everything that the reference page shows, by name."""
+    found = {}
+    for path, members in re.findall(r"::: (\S+)(?:\s+options:\s+members: \[(.*)\])?", reference):
+        entry = found[path] = pkgutil.resolve_name(path)
+        found |= {f"{path}.{name}": getattr(entry, name) for name in re.findall(r"\w+", members)}
+    return found
 
 
-def test_help_describes_every_argument_and_every_setting(reference):
-    for name, entry in reference["entry_points"]().items():
-        parts = reference["sections"](entry)
-        if not name.startswith("Photoz") and inspect.isfunction(entry):
+def sections(entry):
+    """A numpydoc docstring's parts by their headings."""
+    parts = SECTION.split(inspect.getdoc(entry))
+    return dict(zip(parts[1::2], map(str.strip, parts[2::2]), strict=True))
+
+
+def test_the_reference_page_has_every_public_name(entry_points):
+    assert entry_points.keys() >= {f"annzplus.{name}" for name in annzplus.__all__}
+
+
+def test_help_describes_every_argument_and_every_setting(entry_points):
+    for name, entry in entry_points.items():
+        if "Photoz" not in name and inspect.isfunction(entry):
+            parts = sections(entry)
             text = parts["Parameters"] + "\n" + parts.get("Other Parameters", "")
-            entries = [(t.split(" : ")[0], text) for t, text in reference["ENTRY"].findall(text)]
+            entries = [(term.split(" : ")[0], text) for term, text in ENTRY.findall(text)]
             listed = {
                 word.strip("* ") for term, text in entries if text for word in term.split(",")
             }
@@ -269,12 +291,12 @@ def test_help_describes_every_argument_and_every_setting(reference):
                 assert listed - {"table", "cores", "settings"} == keys - WORKFLOW_ONLY
 
 
-def test_the_examples_in_the_docstrings(reference, root, tmp_path, monkeypatch):
+def test_the_examples_in_the_docstrings(reference, entry_points, root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "resources").symlink_to(root / "resources")
-    (tmp_path / "preamble.py").write_text(reference["PREAMBLE"])
+    (tmp_path / "preamble.py").write_text(re.search(r"(?s)```python\n(.*?)```", reference)[1])
     names, runner = runpy.run_path("preamble.py"), doctest.DocTestRunner()
-    for name, entry in reference["entry_points"]().items():
+    for name, entry in entry_points.items():
         runner.run(doctest.DocTestParser().get_doctest(entry.__doc__, names, name, None, 0))
     assert runner.tries > 10
     assert not runner.failures

@@ -25,7 +25,7 @@ from annzplus.config.loading import load_yaml
 from annzplus.config.root import validate
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```", re.MULTILINE)
 FILE_NAME = re.compile(r"# (Snakefile|[\w./-]+\.(?:yaml|smk))\n")
 SLOW = "<!-- slow -->"
@@ -139,10 +139,11 @@ def test_the_schema_refuses_a_misspelling(schema, keys):
 def cases():
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
+        name = page.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/")
         if BLOCK.search(quick := text.partition(SLOW)[0]):
-            yield pytest.param(quick, id=page.stem)
+            yield pytest.param(quick, id=name)
         if SLOW in text:
-            yield pytest.param(text, id=f"{page.stem}-whole", marks=pytest.mark.slow)
+            yield pytest.param(text, id=f"{name}-whole", marks=pytest.mark.slow)
 
 
 @pytest.mark.parametrize("text", list(cases()))

@@ -1,4 +1,4 @@
-"""The config's reference page. `python -m annzplus.config.reference > docs/config.md` writes it."""
+"""The config's reference page: `python -m annzplus.config.reference > docs/reference/config.md`."""
 
 import json
 from collections.abc import Iterator

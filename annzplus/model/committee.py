@@ -172,7 +172,7 @@ class Committee:
     ) -> "pd.DataFrame":
         """Estimate stellar masses, star formation rates, dust and rest-frame colours.
 
-        The committee must have been trained with `filters`. See docs/properties.md.
+        The committee must have been trained with `filters`. See docs/guides/properties.md.
 
         Parameters
         ----------
@@ -216,7 +216,7 @@ class Committee:
     ) -> "pd.DataFrame":
         """Draw redshifts from each row's density, and properties given each redshift.
 
-        The committee must have been trained with `filters`. See docs/properties.md.
+        The committee must have been trained with `filters`. See docs/guides/properties.md.
 
         Parameters
         ----------
@@ -375,7 +375,7 @@ class Committee:
 
     @property
     def templates(self) -> dict[str, Any] | None:
-        """What the template fit found, if the sample had `filters`. See docs/templates.md."""
+        """What the template fit found, with `filters`. See docs/guides/templates.md."""
         return dict(json.loads(self.template_record.summary)) if self.template_record else None
 
     @property

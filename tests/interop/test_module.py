@@ -1,4 +1,4 @@
-"""The whole workflow inside another Snakefile. docs/python.md has the quick case."""
+"""The whole workflow inside another Snakefile. docs/guides/python.md has the quick case."""
 
 import subprocess
 import sys

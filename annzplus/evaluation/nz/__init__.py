@@ -1,1 +1,1 @@
-"""The redshift distributions of tomographic bins. docs/nz.md describes the method."""
+"""The redshift distributions of tomographic bins. docs/methods/nz.md describes the method."""

@@ -1,4 +1,4 @@
-"""The constants of n(z). docs/nz.md shows what happens without each."""
+"""The constants of n(z). docs/accuracy.md shows what they are worth."""
 
 from dataclasses import dataclass
 

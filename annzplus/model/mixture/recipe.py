@@ -1,4 +1,4 @@
-"""The stages of the `mixture` recipe. docs/mixture.md describes the method."""
+"""The stages of the `mixture` recipe. docs/methods/mixture.md describes the method."""
 
 from dataclasses import replace
 

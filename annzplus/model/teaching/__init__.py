@@ -1,1 +1,1 @@
-"""Galaxy templates as a teacher of the networks. docs/templates.md describes the method."""
+"""Galaxy templates as a teacher of the networks. docs/methods/templates.md has the method."""

@@ -16,7 +16,7 @@ NAMED = 5
 
 @dataclass(frozen=True)
 class TemplateRecord:
-    """summary:          what the fit found, as JSON. docs/templates.md lists the keys.
+    """summary:          what the fit found, as JSON. docs/guides/templates.md lists the keys.
     zero_point_error: (bands,) in magnitudes, between the sample and the templates.
     labels:           the number of real galaxies with a known redshift.
     highest_label:    the redshift up to which those vouch for an estimate.
