@@ -28,7 +28,6 @@ from annzplus.model.committee import Committee
 from annzplus.model.coverage.selection import doubts
 from annzplus.model.dataset import Dataset
 from annzplus.model.splits import labelled_of, unlabelled_of
-from annzplus.model.teaching.teacher import teach
 from annzplus.nn.threads import one_thread
 from annzplus.templates.reddening import with_coefficients
 

@@ -45,7 +45,8 @@ def main(argv=None):
         for part in range(PARTITIONS):
             rows = mock.galaxies(given.rows // PARTITIONS, seed=part + 1)
             pq.write_table(rows, folder / "survey" / f"{part}.parquet")
-        words = sys.executable, "-m", "annzplus", "predict", "c.npz", "survey", "out.parquet"
+        pq.write_table(pq.read_table(folder / "survey"), folder / "all.parquet")
+        words = sys.executable, "-m", "annzplus", "predict", "c.npz", "all.parquet", "out.parquet"
         alone = min(command(*words, cwd=folder)[0] for _ in range(given.repeats))
         one, two = (on_cluster(folder, workers, given.repeats) for workers in (1, 2))
     header = ["annzplus predict, s", "one worker over that", "two workers, times as fast as one"]

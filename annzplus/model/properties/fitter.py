@@ -91,7 +91,7 @@ class Fitter:
             wavelength=library().wavelength * (1 + REDSHIFTS[self.grid.shift(model)]),
             spectrum=self.grid.templates.spectrum(model) * scale,
             chi2=float(found.chi2[0, 0]),
-            log_mass=float(self._columns(found)["log_mass"][0]),
+            log_mass=float(_quantiles(found.physical[0], 0.5)[0][0]),
         )
 
     @one_thread()
