@@ -121,7 +121,12 @@ def train_committee(
     if target is not None:
         unlabelled = _measure_target(target, sample, described.typical)
     with one_thread(), _progress(model) as step:
-        taught = teach(labelled, unlabelled, sample) if sample.filters and model.templates else None
+        taught = None
+        if sample.filters and model.templates:
+            # With numba and SciPy, which take longer to import than a small network to train.
+            from annzplus.model.teaching.teacher import teach
+
+            taught = teach(labelled, unlabelled, sample)
         survey = None if target is None else unlabelled.rows
         prepared = training.prepare(labelled, model, survey, taught)
         step()
