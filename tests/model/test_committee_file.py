@@ -44,7 +44,8 @@ def test_a_stored_committee_gives_its_stored_properties(path):
     galaxies = pd.read_parquet(path.parent / "galaxies.parquet")
     found = annzplus.load(path.parent / "templates.npz").properties(galaxies)
     # Another processor's rounding can change one drawn model, and so a row's medians a little.
-    change = (found - pd.read_parquet(path)).filter(regex="^(log_|av|rest_|chi2)").abs()
+    stored = pd.read_parquet(path).filter(regex="^(log_|av|rest_|chi2)")
+    change = (found[stored.columns] - stored).abs()
     assert change.median().max() < 0.001
 
 
